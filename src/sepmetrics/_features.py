@@ -1,0 +1,138 @@
+"""Random feature directions, and the one tiled loop that sums features over rows."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ._activations import TILE_SIZE, activate, aligned_zeros
+from ._parallel import spans, thread_map
+from ._samples import Sample, TwoSamples
+from ._types import Array, Vectorised
+from ._validation import check_memory, check_result
+from .sphere._sampling import uniform_rows
+
+MEASURES = ("uniform", "arcsine")
+_TILE_COLUMNS = 512
+# Sums inside a tile are in the data's precision, so keep them short.
+_MAX_TILE_ROWS = 4096
+# Multiply-adds in one thread's task: a few milliseconds.
+_TASK_WORK = 2**28
+
+
+def draw_directions(
+    name: str, count: int, dim: int, bias: bool, measure: str, rng: np.random.Generator
+) -> Array:
+    check_memory(f"{name} = {count:,}", 24 * count * (dim + bias), f"lower {name}")
+    if measure == "uniform":
+        return uniform_rows(count, dim + bias, rng)
+    tilts = rng.uniform(-np.pi / 2, np.pi / 2, (count, 1))
+    return np.hstack([np.cos(tilts) * uniform_rows(count, dim, rng), np.sin(tilts)])
+
+
+def preactivations(points: Array, directions: Array) -> Array:
+    """⟨θ, x̃⟩ for a few rows or a few directions. An extra column of θ is the bias."""
+    dim = points.shape[1]
+    return points @ directions[..., :dim].T + directions[..., dim:].sum(axis=-1)
+
+
+def feature_sums(
+    arrays: Sequence[Array],
+    directions: Array,
+    reduce: Callable[..., Array],
+    progress: bool = False,
+) -> Array:
+    """The float64 sum over row tiles of `reduce(rows, columns, *z)`, with shape (..., m).
+
+    Each of the equally long `arrays` gives one z = ⟨θ, x̃⟩ of shape (rows, columns), which `reduce`
+    may overwrite; it returns (..., columns). An extra column of `directions` is the bias.
+    """
+    (n, dim), dtype = arrays[0].shape, arrays[0].dtype
+    m, width = directions.shape
+    n_columns = min(m, _TILE_COLUMNS)
+    n_rows = min(n, _MAX_TILE_ROWS, TILE_SIZE // n_columns, max(256, 2 * TILE_SIZE // dim))
+    tiles_per_task = max(1, _TASK_WORK // (n_rows * (n_columns + 32) * (width + 16)))
+
+    def run(task: tuple[slice, slice]) -> Array:
+        span, columns = task
+        theta = directions[columns].astype(dtype).T
+        buffers = [aligned_zeros(n_rows * theta.shape[1], dtype) for _ in arrays]
+        # The bias is cheaper as a column of ones in narrow data, and as an addition in wide data.
+        padded = np.ones((n_rows, width), dtype) if dim < width < n_columns else None
+
+        def project(points: Array, buffer: Array) -> Array:
+            z = buffer[: len(points) * theta.shape[1]].reshape(len(points), -1)
+            if padded is not None:
+                padded[: len(points), :dim] = points
+                return np.matmul(padded[: len(points)], theta, out=z)
+            np.matmul(points, theta[:dim], out=z)
+            return np.add(z, theta[dim], out=z) if dim < width else z
+
+        total = np.zeros(())
+        with np.errstate(over="ignore", invalid="ignore"):
+            for rows in spans(span.stop, n_rows, span.start):
+                tiles = map(project, (points[rows] for points in arrays), buffers)
+                total = total + reduce(rows, columns, *tiles)
+        return total
+
+    tasks = list(itertools.product(spans(n, n_rows * tiles_per_task), spans(m, n_columns)))
+    sums = np.zeros(0)
+    for index, part in enumerate(thread_map(run, tasks, progress)):
+        if index == 0:
+            sums = np.zeros((*part.shape[:-1], m))
+        sums[..., tasks[index][1]] += part
+    return check_result(sums)
+
+
+def feature_means(
+    sample: Sample, directions: Array, activation: Vectorised, progress: bool = False
+) -> Array:
+    def reduce(rows: slice, _: slice, z: Array) -> Array:
+        return np.dot(sample.weights[rows].astype(z.dtype), activate(activation, z))
+
+    return feature_sums([sample.points], directions, reduce, progress)
+
+
+def moment_gaps(
+    samples: TwoSamples, directions: Array, activation: Vectorised, progress: bool = False
+) -> Array:
+    """g(θ) = E_x σ(⟨θ, x̃⟩) − E_y σ(⟨θ, ỹ⟩) for each direction."""
+    x_means = feature_means(samples.x, directions, activation, progress)
+    return x_means - feature_means(samples.y, directions, activation, progress)
+
+
+def u_statistic(plug_in: Array, diagonal: Array, weights: Array) -> Array:
+    """Turn Σ_ij w_i w_j h_ij into its unbiased form, given the diagonal Σ_i w_i² h_ii."""
+    return (plug_in - diagonal) / (1 - weights @ weights)
+
+
+def gaps_and_noise(
+    samples: TwoSamples, directions: Array, activation: Vectorised, progress: bool = False
+) -> tuple[Array, Array]:
+    """g(θ), and what row noise adds to g(θ)²: subtracting it leaves the U-statistic."""
+
+    def moments(
+        arrays: list[Array], weights: Array, terms: Callable[..., Array]
+    ) -> tuple[Array, Array]:
+        def reduce(rows: slice, columns: slice, *tiles: Array) -> Array:
+            values = terms(columns, *(activate(activation, z) for z in tiles))
+            w = weights[rows].astype(values.dtype)
+            return np.stack([np.dot(w, values), np.dot(w * w, np.square(values, out=values))])
+
+        mean, diagonal = feature_sums(arrays, directions, reduce, progress)
+        return mean, mean**2 - u_statistic(mean**2, diagonal, weights)
+
+    x, y = samples.x, samples.y
+    if samples.paired:
+        return moments([x.points, y.points], x.weights, lambda _, a, b: np.subtract(a, b, out=a))
+
+    # A common offset leaves the U-statistic unchanged, and keeps its squares from cancelling.
+    centre = preactivations((x.mean() + y.mean())[None] / 2, directions)
+    offsets = activate(activation, centre).astype(x.points.dtype)
+
+    def centred(columns: slice, values: Array) -> Array:
+        return np.subtract(values, offsets[:, columns], out=values)
+
+    x_mean, x_noise = moments([x.points], x.weights, centred)
+    y_mean, y_noise = moments([y.points], y.weights, centred)
+    return x_mean - y_mean, x_noise + y_noise

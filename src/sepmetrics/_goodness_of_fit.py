@@ -1,0 +1,76 @@
+"""Stein tests of whether a sample comes from a model known by its score."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._activations import RELU, Activation
+from ._features import u_statistic
+from ._kernels import MAX_KERNEL_ROWS, kernel_cancels, quadratic_forms
+from ._resampling import (
+    HypothesisResult,
+    as_resample_count,
+    as_test_holdout,
+    random_signs,
+    ranked,
+    weighted_sums,
+)
+from ._samples import split_rows
+from ._stein_field import as_stein_field
+from ._stein_kernel import stein_tiles
+from ._types import Seed, Vectorised
+from ._validation import as_rng, check_choice
+
+
+def goodness_of_fit_test(
+    x: ArrayLike,
+    score: Vectorised | ArrayLike,
+    *,
+    domain: str,
+    metric: str = "f2",
+    activation: Activation = RELU,
+    bias: bool = True,
+    holdout: float = 0.5,
+    n_resamples: int = 999,
+    rng: Seed = None,
+    progress: bool = False,
+) -> HypothesisResult:
+    """A wild-bootstrap test that x comes from the model, by Stein's identity for operator (10).
+
+    For `"f2"` the statistic is the unbiased squared discrepancy (12), on up to 100,000 rows. For
+    `"f1"` a test field is learned on some rows, and the statistic is its mean Stein term on the
+    `holdout` fraction. p = (1 + resamples as extreme) / (1 + n_resamples). The level is
+    asymptotic and assumes independent rows: thin an MCMC chain first.
+
+    `x` is (n, d); `score` and `domain` are as in `f2_stein`. Keep the `bias`: without it ReLU
+    features on the sphere are blind to every even degree from 4 up.
+
+    >>> x = np.random.default_rng(0).normal(loc=1.0, size=(200, 2))
+    >>> goodness_of_fit_test(x, lambda x: -x, domain="euclidean", rng=0).pvalue
+    0.001
+    """
+    check_choice("metric", metric, ("f1", "f2"))
+    holdout, rng = as_test_holdout(holdout, metric == "f1"), as_rng(rng)
+    field = as_stein_field(x, score, None, domain, activation, bias)
+    n = len(field.points)
+    count = as_resample_count(n_resamples, n)
+
+    if metric == "f1":
+        fit, held = map(field.take, split_rows("x", n, holdout, rng))
+        terms = held.row_terms(fit.learn(rng, progress))
+        means = weighted_sums(terms, random_signs(len(terms), count, rng)) / len(terms)
+        return ranked(means, np.abs(terms).max())
+
+    if not 2 <= n <= MAX_KERNEL_ROWS:
+        raise ValueError(
+            f"x must have from 2 rows to a limit of {MAX_KERNEL_ROWS:,} for metric='f2', got "
+            f"{n:,}; metric='f1' takes time linear in the rows"
+        )
+    if kernel_cancels(field.bias, field.points):
+        raise ValueError(
+            "x varies by under a millionth of its size, or of the bias 1, so the kernel would be "
+            "all rounding: centre and rescale x and the model"
+        )
+    forms, diagonal = quadratic_forms(stein_tiles(field), random_signs(n, count, rng), progress)
+    return ranked(
+        u_statistic(forms / n**2, diagonal.sum() / n**2, np.full(n, 1 / n)), diagonal.mean()
+    )

@@ -1,0 +1,156 @@
+"""Validated, weighted samples, their working precision, and their random splits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ._activations import TILE_SIZE
+from ._parallel import spans
+from ._types import Array, Columns
+from ._validation import as_array, as_points, check_flags, columns_of
+
+FOLDS = 3
+_PROBE_ROWS = 256
+# float32 has 7 digits: leave it when the data's offset would take more than 2 of them, or when
+# its powers could overflow.
+_FLOAT32_CONTRAST = 1e-2
+_FLOAT32_REACH = 1e4
+
+
+@dataclass(frozen=True)
+class Sample:
+    """(n, d) points with positive weights that sum to 1."""
+
+    points: Array
+    weights: Array
+
+    @classmethod
+    def even(cls, points: Array) -> Self:
+        return cls(points, np.full(len(points), 1 / len(points)))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def take(self, rows: Array) -> Self:
+        weights = self.weights[rows]
+        return type(self)(self.points[rows], weights / weights.sum())
+
+    def tiles(self) -> list[slice]:
+        return spans(len(self), max(1024, TILE_SIZE // self.points.shape[1]))
+
+    def mean(self) -> Array:
+        return np.sum([self.weights[rows] @ self.points[rows] for rows in self.tiles()], axis=0)
+
+
+@dataclass(frozen=True)
+class TwoSamples:
+    x: Sample
+    y: Sample
+    paired: bool = False
+    columns: Columns = None
+
+    @property
+    def dim(self) -> int:
+        return self.x.points.shape[1]
+
+    @property
+    def size(self) -> int:
+        return len(self.x) + len(self.y)
+
+    def pooled(self) -> Array:
+        return np.vstack([self.x.points, self.y.points])
+
+    def with_points(self, x: Array, y: Array) -> Self:
+        return replace(self, x=replace(self.x, points=x), y=replace(self.y, points=y))
+
+    def project(self, normals: Array) -> Self:
+        basis = normals.T.astype(self.x.points.dtype)
+        return self.with_points(self.x.points @ basis, self.y.points @ basis)
+
+    def take(self, x_rows: Array, y_rows: Array) -> Self:
+        return replace(self, x=self.x.take(x_rows), y=self.y.take(y_rows))
+
+    def draw_rows(self, count: int, rng: np.random.Generator) -> Array:
+        """Up to `count` distinct rows of each sample, pooled, as float64."""
+        parts = [
+            sample.points[rng.choice(len(sample), min(count, len(sample)), replace=False)]
+            for sample in (self.x, self.y)
+        ]
+        return np.vstack(parts, dtype=np.float64)
+
+    def split(self, holdout: float, rng: np.random.Generator) -> tuple[Self, Self]:
+        """The fitting part and the held-out part. Coupled rows stay together."""
+        x_fit, x_held = split_rows("x", len(self.x), holdout, rng)
+        y_fit, y_held = (
+            (x_fit, x_held) if self.paired else split_rows("y", len(self.y), holdout, rng)
+        )
+        return self.take(x_fit, y_fit), self.take(x_held, y_held)
+
+    def folds(self) -> Iterator[tuple[Self, Self]]:
+        """Training and validation parts of rows that are already shuffled."""
+        x_fold, y_fold = np.arange(len(self.x)) % FOLDS, np.arange(len(self.y)) % FOLDS
+        for fold in range(FOLDS):
+            yield (
+                self.take(x_fold != fold, y_fold != fold),
+                self.take(x_fold == fold, y_fold == fold),
+            )
+
+
+def split_rows(name: str, n: int, holdout: float, rng: np.random.Generator) -> tuple[Array, Array]:
+    held = round(holdout * n)
+    if held < 1 or n - held < FOLDS:
+        raise ValueError(
+            f"{name} is too small to split: holdout={holdout} of {n} rows leaves {n - held} to fit "
+            f"and {held} held out, where at least {FOLDS} and 1 are needed"
+        )
+    order = rng.permutation(n)
+    return order[held:], order[:held]
+
+
+def reach_and_spread(*arrays: Array) -> tuple[float, float]:
+    """The largest entry, and the largest deviation of a column, over some pooled rows."""
+    probe = np.vstack([rows[:: 1 + len(rows) // _PROBE_ROWS] for rows in arrays], dtype=np.float64)
+    return float(np.abs(probe).max()), float((probe - probe[0]).std(axis=0).max())
+
+
+def working_precision(*arrays: Array) -> list[Array]:
+    """The arrays as float32 if all are and it loses nothing that matters; else as float64."""
+    if all(rows.dtype == np.float32 for rows in arrays):
+        reach, spread = reach_and_spread(*arrays)
+        if reach < _FLOAT32_REACH and spread > _FLOAT32_CONTRAST * max(reach, 1):
+            return list(arrays)
+    return [rows.astype(np.float64, copy=False) for rows in arrays]
+
+
+def as_two_samples(
+    x: Any, y: Any, x_weights: Any = None, y_weights: Any = None, paired: bool = False
+) -> TwoSamples:
+    check_flags(paired=paired)
+    columns = columns_of(x)
+    x = as_points("x", x)
+    x, y = working_precision(x, as_points("y", y, columns, x.shape[1]))
+    x_weights = _as_weights("x_weights", x_weights, len(x))
+    y_weights = _as_weights("y_weights", y_weights, len(y))
+    if paired and len(x) != len(y):
+        raise ValueError(f"paired=True needs as many rows in x as in y, got {len(x)} and {len(y)}")
+    if paired and not np.allclose(x_weights, y_weights, rtol=1e-6, atol=0):
+        raise ValueError("paired=True needs x_weights equal to y_weights: a pair has one weight")
+    samples = Sample(x, x_weights), Sample(y, y_weights)
+    first, second = (s if s.weights.all() else s.take(s.weights > 0) for s in samples)
+    return TwoSamples(first, second, bool(paired), columns)
+
+
+def _as_weights(name: str, value: Any, n: int) -> Array:
+    if value is None:
+        return np.full(n, 1 / n)
+    weights = as_array(name, value).astype(np.float64)
+    if weights.shape not in ((n,), (n, 1)):
+        raise ValueError(f"{name} must have length {n}, one per row, got shape {weights.shape}")
+    if weights.min() < 0:
+        raise ValueError(f"{name} must not be negative, got {weights.min():g}")
+    if weights.max() == 0:
+        raise ValueError(f"{name} must not be all zero")
+    weights = weights.ravel() / weights.max()
+    return weights / weights.sum()

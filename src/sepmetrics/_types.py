@@ -1,0 +1,19 @@
+"""Type aliases shared by the package."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Columns = tuple[Hashable, ...] | None
+Vectorised = Callable[[Array], ArrayLike]
+Seed = (
+    int
+    | Sequence[int]
+    | np.random.SeedSequence
+    | np.random.BitGenerator
+    | np.random.Generator
+    | None
+)

@@ -1,0 +1,130 @@
+"""The pair that separates the F1 and F2 integral probability metrics."""
+
+import math
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from .._activations import RELU, Activation, check_homogeneous, check_vectorised
+from .._types import Array, Seed, Vectorised
+from .._validation import as_axis, as_rng, check_choice, check_flags
+from ..sphere import legendre_roots, n_harmonics, sample_rejection
+from ..sphere._funk_hecke import log_funk_hecke
+from ..sphere._legendre import as_degree_and_dim, log_density_constant, log_polynomial, polynomial
+from ..sphere._sampling import as_row_count
+from ..sphere._zonal import AngleLaw, draw, tabulate
+from ._frozen import Frozen
+
+# The sign of L on the supports of μ and of ν.
+_SIDES = (-1, 1)
+
+
+class LegendrePair(Frozen):
+    """The laws dμ = γ (−L)₊ dτ and dν = γ (L)₊ dτ on the sphere, equation (6).
+
+    L is the Legendre harmonic of `degree` ≥ 1 about `axis`, which is (dim,) and the last
+    coordinate by default; γ = 2 / E|L|. Exact values are for features without bias.
+
+    >>> pair = LegendrePair(6, 16)
+    >>> round(pair.f1_ipm() / pair.f2_ipm(), 1)
+    224.5
+    """
+
+    bias = False
+
+    def __init__(self, degree: int, dim: int, *, axis: ArrayLike | None = None) -> None:
+        self.degree, self.dim = as_degree_and_dim(degree, dim, lowest_degree=1)
+        self.axis = as_axis(axis, self.dim)
+
+    def __repr__(self) -> str:
+        return f"LegendrePair(degree={self.degree}, dim={self.dim})"
+
+    def sample(
+        self,
+        n: int,
+        *,
+        method: str = "zonal",
+        coupled: bool = False,
+        rng: Seed = None,
+        progress: bool = False,
+    ) -> tuple[Array, Array]:
+        """Draw x from μ and y from ν, each (n, dim).
+
+        `"rejection"` is the paper's method and `"zonal"` the fast one. With `coupled`, row i of
+        both shares a quantile of ⟨x, axis⟩ and a meridian: pass `paired=True` to estimators.
+
+        >>> x, y = LegendrePair(1, 3).sample(50, rng=0)
+        >>> bool(x[:, -1].max() < 0 < y[:, -1].min())
+        True
+        """
+        n, rng = as_row_count(n, self.dim, samples=2), as_rng(rng)
+        check_choice("method", method, ("zonal", "rejection"))
+        check_flags(coupled=coupled)
+        if method == "rejection":
+            if coupled:
+                raise ValueError("coupled=True needs method='zonal'")
+            densities = (partial(self._density, side) for side in _SIDES)
+            x, y = (
+                sample_rejection(density, 1, n, self.dim, rng=rng, progress=progress)
+                for density in densities
+            )
+        elif coupled:
+            x, y = draw(self._laws, n, self.axis, rng, progress)
+        else:
+            x, y = (draw([law], n, self.axis, rng, progress)[0] for law in self._laws)
+        return x, y
+
+    def f1_ipm(self, activation: Vectorised = RELU) -> float:
+        """The exact F1 = γ |λ_{k,d}(σ)| of Theorem 2, attained at ±axis.
+
+        >>> round(LegendrePair(1, 3).f1_ipm(), 6)
+        0.666667
+        """
+        return math.exp(self._log_f1(activation))
+
+    def f2_ipm(self, activation: Vectorised = RELU) -> float:
+        """The exact F2 = γ |λ_{k,d}(σ)| / √N_{k,d} of Theorem 2.
+
+        >>> round(LegendrePair(1, 3).f2_ipm(), 6)
+        0.3849
+        """
+        return math.exp(self._log_f1(activation) - math.log(n_harmonics(self.degree, self.dim)) / 2)
+
+    def _log_f1(self, activation: Vectorised) -> float:
+        check_vectorised(activation)
+        return self._log_gamma + log_funk_hecke(activation, self.degree, self.dim)[1]
+
+    @cached_property
+    def _log_gamma(self) -> float:
+        # E|L| telescopes: the antiderivative of P alternates in sign over the roots.
+        k, d = self.degree, self.dim
+        roots = legendre_roots(k, d)
+        terms = (d - 1) / 2 * np.log1p(-(roots**2)) + log_polynomial(k - 1, d + 2, roots)[1]
+        return math.log(d - 1) - log_density_constant(d) - float(logsumexp(terms))
+
+    def _density(self, side: int, points: Array) -> Array:
+        return np.maximum(side * polynomial(self.degree, self.dim, points @ self.axis), 0)
+
+    def _log_density(self, side: int, t: Array) -> Array:
+        sign, log_size = log_polynomial(self.degree, self.dim, t)
+        return np.where(sign == side, log_size, -np.inf)
+
+    @cached_property
+    def _laws(self) -> list[AngleLaw]:
+        roots = legendre_roots(self.degree, self.dim)
+        return [tabulate(partial(self._log_density, side), self.dim, roots) for side in _SIDES]
+
+
+def indistinguishable_pair(dim: int, *, activation: Activation = RELU) -> LegendrePair:
+    """Two laws with disjoint supports and F1 = F2 = 0 without bias: Theorem 1.
+
+    It is the Legendre pair of degree α + 2 in R^dim, where λ_{k,d}(σ) = 0. With a bias, any
+    activation that is not a polynomial tells the two apart.
+
+    >>> indistinguishable_pair(3).f1_ipm()
+    0.0
+    """
+    check_homogeneous(activation, "indistinguishable_pair")
+    return LegendrePair(activation.alpha + 2, dim)

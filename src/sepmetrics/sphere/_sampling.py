@@ -1,0 +1,125 @@
+"""Samplers on the sphere."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._parallel import tracked
+from .._types import Array, Seed, Vectorised
+from .._validation import as_axis, as_integer, as_real, as_rng, check_memory, checked_call
+from ._zonal import draw, tabulate
+
+_BATCH_SIZE = 2**18
+# Rejection is refused once it is sure to need more random coordinates than this.
+_MAX_PROPOSED = 10**11
+_GIVE_UP_AFTER = 2**26
+
+
+def as_row_count(n: int, dim: int, samples: int = 1) -> int:
+    n = as_integer("n", n, 1)
+    check_memory(f"n = {n:,} rows in dimension {dim}", 8 * samples * n * dim, "draw in batches")
+    return n
+
+
+def uniform_rows(n: int, dim: int, rng: np.random.Generator) -> Array:
+    rows = rng.standard_normal((n, dim))
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return rows
+
+
+def sample_uniform(n: int, dim: int, *, rng: Seed = None) -> Array:
+    """Points from τ, the uniform probability on the sphere: g / ‖g‖ for Gaussian g.
+
+    Returns (n, dim).
+
+    >>> np.linalg.norm(sample_uniform(2, 5, rng=0), axis=1)
+    array([1., 1.])
+    """
+    dim = as_integer("dim", dim, 2)
+    return uniform_rows(as_row_count(n, dim), dim, as_rng(rng))
+
+
+def sample_rejection(
+    density: Vectorised,
+    bound: float,
+    n: int,
+    dim: int,
+    *,
+    rng: Seed = None,
+    progress: bool = False,
+) -> Array:
+    """Points from density · τ: keep a uniform x with probability density(x) / bound.
+
+    This is the paper's sampler. `density` maps (m, dim) points to (m,) unnormalised values of at
+    most `bound`. Returns (n, dim). A run that would draw over 10¹¹ coordinates is refused.
+
+    >>> x = sample_rejection(lambda p: p[:, 0] > 0, 1.0, 100, 3, rng=0)
+    >>> bool(np.all(x[:, 0] > 0))
+    True
+    """
+    dim, bound, rng = as_integer("dim", dim, 2), as_real("bound", bound), as_rng(rng)
+    n = as_row_count(n, dim)
+    if bound <= 0:
+        raise ValueError(f"bound must be positive, got {bound!r}")
+    sample, batch = np.empty((n, dim)), max(1, _BATCH_SIZE // dim)
+    kept, expected = 0, 0.0
+    for proposed in tracked(itertools.count(batch, batch), progress):
+        points = uniform_rows(batch, dim, rng)
+        chances = _density_values(density, points) / bound
+        if chances.max() > 1 + 1e-12:
+            raise ValueError(
+                f"density reached {chances.max() * bound:.6g}, above bound = {bound:.6g}: "
+                "the sample would be biased"
+            )
+        accepted = points[rng.random(batch) < chances][: n - kept]
+        sample[kept : kept + len(accepted)] = accepted
+        kept, expected = kept + len(accepted), expected + chances.sum()
+        if kept == n:
+            break
+        drawn = proposed * dim
+        # The rate is known once a few rows are due; a rate near 0 needs the longer look.
+        if (expected > 10 or drawn > _GIVE_UP_AFTER) and n * drawn > _MAX_PROPOSED * expected:
+            raise ValueError(
+                f"density has an acceptance rate of {expected / proposed:.2g} over {proposed:,} "
+                f"proposals, too low to draw n = {n:,} rows: lower bound, or use the zonal sampler"
+            )
+    return sample
+
+
+def sample_zonal(
+    density: Vectorised,
+    n: int,
+    dim: int,
+    *,
+    axis: ArrayLike | None = None,
+    rng: Seed = None,
+    progress: bool = False,
+) -> Array:
+    """Points from density(⟨x, axis⟩) · τ, as x = t · axis + √(1 − t²) ξ with ξ uniform.
+
+    `density` maps (m,) values of t to (m,) unnormalised values. It is relative to τ, so a
+    constant gives the uniform law. t comes from a table of its CDF that is refined from 8192
+    even steps in the angle: an isolated spike that falls between them is missed. `axis` is
+    (dim,), the last coordinate by default. Returns (n, dim).
+
+    >>> x = sample_zonal(lambda t: t > 0.5, 100, 30, rng=0)
+    >>> bool(np.all(x[:, -1] > 0.5))
+    True
+    """
+    dim, rng = as_integer("dim", dim, 2), as_rng(rng)
+    n, pole = as_row_count(n, dim), as_axis(axis, dim)
+
+    def log_density(t: Array) -> Array:
+        values = _density_values(density, t)
+        with np.errstate(divide="ignore"):
+            return np.log(values)
+
+    return draw([tabulate(log_density, dim)], n, pole, rng, progress)[0]
+
+
+def _density_values(density: Vectorised, inputs: Array) -> Array:
+    values = checked_call("density", density, inputs, (len(inputs),))
+    if values.min() < 0:
+        raise ValueError(f"density must not be negative, got {values.min():.6g}")
+    return values

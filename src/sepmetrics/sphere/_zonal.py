@@ -1,0 +1,99 @@
+"""Inverse-CDF sampling of laws that depend on one coordinate."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import xlogy
+
+from .._parallel import spans, thread_map
+from .._types import Array
+
+_FIRST_CELLS = 4096
+_MAX_CELLS = 2**21
+_MAX_ROUNDS = 40
+_CELL_MASS_ERROR = 1e-10
+_BLOCK_SIZE = 2**17
+
+
+@dataclass(frozen=True)
+class AngleLaw:
+    """The law of the angle to the axis: its CDF, linear between the nodes `angles`."""
+
+    angles: Array
+    cdf: Array
+
+    def quantile(self, levels: Array) -> Array:
+        return np.interp(levels, self.cdf, self.angles)
+
+
+def tabulate(
+    log_density: Callable[[Array], Array], dim: int, kinks: Array | None = None
+) -> AngleLaw:
+    """Tabulate a log density of t = cos(angle), halving each cell until its mass is settled.
+
+    In the angle the sphere's own weight, sin^(d−2), is bounded even on the circle.
+    """
+
+    def log_height(angles: Array) -> Array:
+        inside = np.nextafter(1.0, 0.0)
+        t = np.clip(np.cos(angles), -inside, inside)
+        return log_density(t) + xlogy(dim - 2, np.sin(angles))
+
+    nodes = np.linspace(0, np.pi, _FIRST_CELLS + 1)
+    if kinks is not None:
+        nodes = np.union1d(nodes, np.arccos(kinks))
+    for _ in range(_MAX_ROUNDS):
+        middles = (nodes[1:] + nodes[:-1]) / 2
+        log_ends, log_middles = log_height(nodes), log_height(middles)
+        peak = max(log_ends.max(), log_middles.max())
+        if peak == -np.inf:
+            raise ValueError("density is 0 wherever it was evaluated: the acceptance rate is 0")
+        ends, widths = np.exp(log_ends - peak), np.diff(nodes)
+        masses = np.exp(log_middles - peak) * widths
+        errors = np.abs(masses - (ends[1:] + ends[:-1]) / 2 * widths)
+        unsettled = errors > _CELL_MASS_ERROR * masses.sum()
+        if not unsettled.any():
+            cdf = np.append(0, np.cumsum(masses))
+            return AngleLaw(nodes, cdf / cdf[-1])
+        if len(nodes) > _MAX_CELLS:
+            break
+        nodes = np.union1d(nodes, middles[unsettled])
+    raise ValueError("density is too irregular to tabulate: use sample_rejection")
+
+
+def draw(
+    laws: Sequence[AngleLaw], n: int, axis: Array, rng: np.random.Generator, progress: bool = False
+) -> list[Array]:
+    """One (n, d) sample per law. Row i of each has the same quantile and the same meridian."""
+    dim = len(axis)
+    samples = [np.empty((n, dim)) for _ in laws]
+    blocks = spans(n, max(1, _BLOCK_SIZE // dim))
+    # Rows are drawn about the last coordinate axis, then reflected onto the given one. The
+    # reflection goes to whichever of ±axis is farther, so its normal is never small.
+    side = -1.0 if axis[-1] > 0 else 1.0
+    normal = np.eye(1, dim, dim - 1)[0] - side * axis
+    normal *= np.sqrt(2) / np.linalg.norm(normal)
+
+    def fill(task: tuple[slice, int]) -> None:
+        rows, seed = task
+        block_rng = np.random.default_rng(seed)
+        meridians = block_rng.standard_normal((rows.stop - rows.start, dim - 1))
+        lengths = np.sqrt(np.einsum("ij,ij->i", meridians, meridians))
+        levels = block_rng.random(len(meridians))
+        # Table look-ups in increasing order stay in cache, which repays the sort.
+        order = np.argsort(levels)
+        angles = np.empty_like(levels)
+        for law, sample in zip(laws, samples, strict=True):
+            angles[order] = law.quantile(levels[order])
+            block = sample[rows]
+            np.multiply(meridians, (np.sin(angles) / lengths)[:, None], out=block[:, :-1])
+            if axis[:-1].any():
+                block[:, -1] = side * np.cos(angles)
+                block -= np.outer(block @ normal, normal)
+            else:
+                block[:, -1] = axis[-1] * np.cos(angles)
+
+    seeds = rng.integers(2**63, size=len(blocks)).tolist()
+    list(thread_map(fill, list(zip(blocks, seeds, strict=True)), progress))
+    return samples
