@@ -1,0 +1,1 @@
+"""The paper's experiments. Their public face is the `sepmetrics` command."""

@@ -1,0 +1,8 @@
+"""The experiments, by the figure that shows them."""
+
+from ._ipm_separation import IPM_SEPARATION
+from ._sliced_separation import SLICED_SEPARATION
+from ._stein_separation import STEIN_SEPARATION
+
+EXPERIMENTS = {"2": IPM_SEPARATION, "3": STEIN_SEPARATION, "4": SLICED_SEPARATION}
+BY_NAME = {experiment.name: experiment for experiment in EXPERIMENTS.values()}

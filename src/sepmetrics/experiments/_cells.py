@@ -1,0 +1,75 @@
+"""What an experiment is, and the independent cells that a run of it is made of."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from ._series import Row, Values
+
+REPETITIONS = {"quick": 3, "default": 10, "paper": 10}
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One repetition in one dimension. These parameters alone decide its numbers."""
+
+    experiment: str
+    dim: int
+    degree: int | None
+    samples: int
+    features: int
+    repetition: int
+    base_seed: int
+
+    @property
+    def key(self) -> str:
+        # 52 bits, which any JSON reader holds exactly.
+        return digest(asdict(self))[:13]
+
+    @property
+    def seed(self) -> int:
+        return int(self.key, 16)
+
+    def __str__(self) -> str:
+        return f"{self.experiment} dim={self.dim} repetition={self.repetition}"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    degree: int | None
+    # For each preset and dimension, the rows and the features.
+    presets: dict[str, dict[int, tuple[int, int]]]
+    check: Callable[[Cell], None]
+    measure: Callable[[Cell, np.random.Generator], dict[str, float]]
+    summarise: Callable[[Cell, Values], list[Row]]
+
+    def cells(
+        self,
+        preset: str = "default",
+        *,
+        dims: Sequence[int] | None = None,
+        degree: int | None = None,
+        samples: int | None = None,
+        features: int | None = None,
+        repetitions: int | None = None,
+        seed: int = 0,
+    ) -> list[Cell]:
+        """A dimension that the preset lacks takes the sizes of its nearest one."""
+        sizes, cells = self.presets[preset], []
+        for dim in sorted(set(dims or sizes)):
+            rows, columns = sizes[min((abs(known - dim), known) for known in sizes)[1]]
+            shared = (self.name, dim, self.degree and (degree or self.degree))
+            cells += [
+                Cell(*shared, samples or rows, features or columns, repetition, seed)
+                for repetition in range(repetitions or REPETITIONS[preset])
+            ]
+            self.check(cells[-1])
+        return cells

@@ -1,0 +1,151 @@
+"""The `sepmetrics` command: reproduce, status and plot."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from joblib import cpu_count
+
+from . import _slurm
+from ._arguments import FIGURES, SELECTION, SLURM_FLAGS, build_parser
+from ._catalogue import EXPERIMENTS
+from ._cells import Cell
+from ._files import make_writable
+from ._local import run_locally
+from ._store import Store, current_estimator
+
+# The cells of each figure that has any.
+Plan = dict[str, list[Cell]]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    command = {"reproduce": _reproduce, "status": _status, "plot": _plot}[args.command]
+    try:
+        return command(args, Store(args.results.absolute(), current_estimator()))
+    except (ValueError, OSError) as error:
+        _say(f"sepmetrics: error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        jobs = " Submitted jobs go on." if getattr(args, "slurm", False) else ""
+        _say(f"Interrupted. Finished cells are kept, and the same command resumes.{jobs}")
+        return 130
+
+
+def _reproduce(args: Namespace, store: Store) -> int:
+    figures = args.figures or FIGURES
+    plan = _plan(args, figures)
+    if args.slurm:
+        _slurm.check_slurm()
+    elif stray := [flag for flag in SLURM_FLAGS if getattr(args, flag)]:
+        raise ValueError(f"--{stray[0].replace('_', '-')} needs --slurm")
+    for figure in plan:
+        make_writable("--results", store.folder / EXPERIMENTS[figure].name)
+    make_writable("--out", args.out)
+
+    cells = [cell for group in plan.values() for cell in group]
+    stored = store.finished(cells, repair=True)
+    for group in plan.values():
+        store.remember_request(group)
+    # Largest first, so that no core is left alone with a long cell at the end.
+    missing = sorted((cell for cell in cells if cell not in stored), key=lambda cell: -cell.dim)
+    for cell in missing:
+        store.clear_failure(cell)
+    if cells:
+        _say(f"{len(cells)} cells: {len(stored)} stored, {len(missing)} to compute")
+    if missing and args.slurm:
+        preset = args.preset or "default"
+        minutes, memory = (
+            args.time or _slurm.MINUTES[preset],
+            args.memory or _slurm.MEMORY_MB[preset],
+        )
+        options = _slurm.SlurmOptions(
+            args.partition, args.account, minutes, memory, not args.no_wait
+        )
+        _slurm.run_on_slurm(store, missing, options)
+        if args.no_wait:
+            return 0
+    elif missing:
+        run_locally(store, missing, args.jobs or cpu_count())
+
+    stored = store.finished(cells)
+    failed = [cell for cell in cells if cell not in stored]
+    for cell in failed:
+        _say(f"failed: {cell}: {store.note(cell, '.failed') or 'it left no readable result'}")
+    for figure in figures:
+        _draw(figure, plan.get(figure, []), store, args.out, args.degree)
+    return 1 if failed else 0
+
+
+def _status(args: Namespace, store: Store) -> int:
+    for figure, cells in _recalled_plan(args, store).items():
+        # The queue comes first: a job that leaves it meanwhile has written its file.
+        waiting = _slurm.queued(store, store.unsettled(cells))
+        stored = store.finished(cells)
+        groups: dict[str, list[str]] = {"done": [], "queued": [], "failed": [], "missing": []}
+        for cell in cells:
+            job, reason = store.note(cell, ".job"), store.note(cell, ".failed")
+            if cell in stored:
+                groups["done"].append(str(cell))
+            elif cell in waiting:
+                groups["queued"].append(f"{cell}: job {job} {waiting[cell]}")
+            elif reason or (job and not store.path(cell).exists()):
+                groups["failed"].append(
+                    f"{cell}: {reason or _slurm.lost_job_reason(store, str(job))}"
+                )
+            else:
+                groups["missing"].append(str(cell))
+        counts = ", ".join(f"{len(group)} {state}" for state, group in groups.items())
+        print(f"Figure {figure}: {counts}")
+        for state in ("queued", "failed", "missing"):
+            print(*(f"  {state}: {line}\n" for line in groups[state]), sep="", end="")
+        if (other := store.fullest(cells)) != store:
+            count = len(other.finished(cells))
+            print(f"  Another version of the estimators stored {count}, which `plot` can draw.")
+    return 0
+
+
+def _plot(args: Namespace, store: Store) -> int:
+    plan = _recalled_plan(args, store)
+    make_writable("--out", args.out)
+    drawn = []
+    for figure in args.figures or plan:
+        cells = plan.get(figure, [])
+        source = store.fullest(cells)
+        if source != store:
+            _say(f"Figure {figure} is drawn from another version of the estimators.")
+        drawn.append(_draw(figure, cells, source, args.out, args.degree))
+    return 0 if (all if args.figures else any)(drawn) else 1
+
+
+def _plan(args: Namespace, figures: Sequence[str]) -> Plan:
+    options = {name: getattr(args, name) for name in SELECTION if getattr(args, name) is not None}
+    return {f: EXPERIMENTS[f].cells(**options) for f in figures if f in EXPERIMENTS}
+
+
+def _recalled_plan(args: Namespace, store: Store) -> Plan:
+    """Without cell options, the cells that `reproduce` last asked for in this folder."""
+    figures = [figure for figure in args.figures or FIGURES if figure in EXPERIMENTS]
+    if any(getattr(args, name) is not None for name in SELECTION):
+        return _plan(args, figures)
+    recalled = {f: cells for f in figures if (cells := store.last_request(EXPERIMENTS[f].name))}
+    return recalled if recalled and not args.figures else _plan(args, figures) | recalled
+
+
+def _draw(figure: str, cells: list[Cell], store: Store, out: Path, degree: int | None) -> bool:
+    # Imported here so that `status` and `--help` do not wait for Matplotlib.
+    from ._figures import render
+
+    stored = store.finished(cells)
+    if cells and not stored:
+        _say(f"Figure {figure} is not drawn: {store.folder} has none of its {len(cells)} cells.")
+        return False
+    if len(stored) < len(cells):
+        _say(f"Figure {figure} is incomplete: {len(cells) - len(stored)} cells are missing.")
+    print(f"wrote {render(figure, cells, stored, degree, out)}.png, .pdf and .csv")
+    return True
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

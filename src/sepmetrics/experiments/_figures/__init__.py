@@ -1,0 +1,68 @@
+"""Drawing each figure, and saving it beside the numbers that it plots."""
+
+import csv
+import io
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.figure import Figure
+
+from .._catalogue import BY_NAME
+from .._cells import Cell
+from .._files import write_atomically
+from .._series import Row
+from . import _densities, _growth, _sweeps
+from ._style import STYLE, Sheet
+
+_SWEEPS = {"2": _sweeps.draw_ipm, "3": _sweeps.draw_stein, "4": _sweeps.draw_sliced}
+
+
+def render(
+    name: str,
+    cells: list[Cell],
+    stored: dict[Cell, dict[str, float]],
+    degree: int | None,
+    out: Path,
+) -> Path:
+    """Write the PNG, PDF and CSV, and return their common stem."""
+    stem = out / (name if name == "separation" else f"figure{name}")
+    table: Sequence[Any]
+    with matplotlib.style.context(["default", STYLE]):
+        figure = Figure(layout="constrained")
+        if name == "1":
+            table = _densities.draw(figure, degree or _densities.DEGREE)
+        elif name == "separation":
+            table = _growth.draw(figure)
+        else:
+            table = summarise(stored)
+            _SWEEPS[name](Sheet(figure, table), cells)
+            if missing := len(cells) - len(stored):
+                figure.suptitle(
+                    f"Incomplete: {missing} of {len(cells)} cells are missing", weight="bold"
+                )
+        for kind, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+            image = io.BytesIO()
+            figure.savefig(image, format=kind, metadata=metadata)
+            write_atomically(stem.with_suffix(f".{kind}"), image.getvalue())
+    text = io.StringIO()
+    fields = [["" if _is_nan(value) else value for value in row] for row in table]
+    csv.writer(text, lineterminator="\n").writerows([table[0]._fields, *fields])
+    write_atomically(stem.with_suffix(".csv"), text.getvalue().encode())
+    return stem
+
+
+def summarise(stored: dict[Cell, dict[str, float]]) -> list[Row]:
+    rows = []
+    for dim, cell in {cell.dim: cell for cell in stored}.items():
+        repetitions = [values for other, values in stored.items() if other.dim == dim]
+        values = {name: np.array([one[name] for one in repetitions]) for name in repetitions[0]}
+        rows += BY_NAME[cell.experiment].summarise(cell, values)
+    return rows
+
+
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)

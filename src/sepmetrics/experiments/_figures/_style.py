@@ -1,0 +1,97 @@
+"""One look for all figures: a colour for each metric, a mark for each kind of estimate."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ..._colours import BLACK, BLUE, GREEN, ORANGE, PURPLE, VERMILION
+from ..._types import Array
+from .._series import Row
+
+# The text width of the paper, so that these point sizes are the printed ones.
+STYLE: dict[str, Any] = {
+    "figure.figsize": (5.5, 3.5),
+    "savefig.dpi": 300,
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "figure.titlesize": 9,
+    "legend.fontsize": 7.5,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "0.92",
+    "lines.linewidth": 1.0,
+    "pdf.fonttype": 42,
+}
+F1, F2, F2_ARCSINE, MAX_SLICED, SLICED, RATIO = BLUE, VERMILION, ORANGE, GREEN, PURPLE, BLACK
+MARKS: dict[str, dict[str, Any]] = {
+    "exact": {"linestyle": "-"},
+    "bound": {"linestyle": "-."},
+    "estimate": {"linestyle": "--", "linewidth": 0.7, "marker": "o", "markersize": 2.8},
+    "baseline": {"linestyle": ":", "marker": "x", "markersize": 3},
+    "unbiased": {"linestyle": "", "marker": "s", "markersize": 5, "fillstyle": "none"},
+    "learned": {"linestyle": "", "marker": "D", "markersize": 4.5, "fillstyle": "none"},
+    "unresolved": {"linestyle": "", "marker": "v", "markersize": 5, "fillstyle": "none"},
+}
+
+
+class Sheet:
+    """Two panels of series against the dimension, over a shared legend and a caption."""
+
+    def __init__(self, figure: Figure, rows: Sequence[Row]) -> None:
+        self._rows, self._kinds = rows, set[str]()
+        self._figure = figure
+        self._grid = figure.add_gridspec(2, 2, height_ratios=(2.4, 1))
+        self.left, self.right = (figure.add_subplot(self._grid[0, i]) for i in range(2))
+        self.dims = sorted({row.dim for row in rows})
+        for ax in (self.left, self.right):
+            ax.set(xlabel="dimension $d$", yscale="log")
+
+    def column(self, series: str, field: str) -> Array:
+        return np.array([getattr(row, field) for row in self._rows if row.series == series])
+
+    def draw(self, ax: Axes, series: str, colour: str, kind: str, unit: Array | float = 1) -> None:
+        """Draw one series in multiples of `unit`."""
+        mean, low, high, error, exact = (self.column(series, f) / unit for f in Row._fields[2:])
+        dims = np.array(self.dims)
+        style: dict[str, Any] = MARKS[kind] | {"color": colour}
+        self._kinds.add(kind)
+        if kind in ("exact", "bound"):
+            ax.plot(dims, exact, marker="_" if len(dims) == 1 else "", markersize=14, **style)
+            return
+        resolved = mean > 0
+        mean = np.where(resolved, mean, np.nan)
+        if kind in ("estimate", "baseline"):
+            ax.plot(dims, mean, **style)
+            ax.fill_between(dims, low, high, color=colour, alpha=0.15, linewidth=0)
+        else:
+            ax.errorbar(dims, mean, error, elinewidth=0.8, markeredgewidth=0.8, **style)
+        if not resolved.all():
+            self._kinds.add("unresolved")
+            floor = np.full(np.count_nonzero(~resolved), 0.03)
+            mark: dict[str, Any] = MARKS["unresolved"] | {"color": colour}
+            ax.plot(dims[~resolved], floor, transform=ax.get_xaxis_transform(), **mark)
+
+    def explain(self, colours: dict[str, str], kinds: dict[str, str], caption: str) -> None:
+        """Add the legend, of colours and then of the marks that were used, and the caption."""
+        footer = self._figure.add_subplot(self._grid[1, :])
+        footer.set_axis_off()
+        labels = kinds | {"unresolved": "unresolved (mean ≤ 0)"}
+        swatches = [Patch(color=colour, label=label) for label, colour in colours.items()]
+        marks = [
+            Line2D([], [], color="0.35", label=label, **MARKS[kind])
+            for kind, label in labels.items()
+            if kind in self._kinds
+        ]
+        spacing: dict[str, Any] = {"loc": "upper center", "columnspacing": 1.2, "borderpad": 0}
+        first = footer.legend(handles=swatches, ncols=len(swatches), handlelength=1, **spacing)
+        footer.add_artist(first)
+        footer.legend(handles=marks, ncols=3, bbox_to_anchor=(0.5, 0.82), **spacing)
+        footer.text(0.5, 0, textwrap.fill(caption, 96), ha="center", va="bottom", size=7)

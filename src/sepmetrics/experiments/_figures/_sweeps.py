@@ -1,0 +1,97 @@
+"""Figures 2, 3 and 4."""
+
+from matplotlib.ticker import NullLocator
+
+from .._cells import Cell
+from .._sliced_separation import LEARNED_ROWS
+from ._style import F1, F2, F2_ARCSINE, MAX_SLICED, RATIO, SLICED, Sheet
+
+_KINDS = {
+    "exact": "exact",
+    "bound": "the paper's lower bound",
+    "estimate": "plug-in: mean, min to max",
+    "unbiased": "unbiased ± standard error",
+    "baseline": "baseline: no difference",
+    "learned": "learned, held out",
+}
+
+
+def draw_ipm(sheet: Sheet, cells: list[Cell]) -> None:
+    for kind in ("exact", "estimate"):
+        sheet.draw(sheet.left, "f1_ipm", F1, kind)
+    _draw_f2_and_ratio(sheet, "f2_ipm")
+    sheet.left.set(title="Integral probability metrics", ylabel="distance")
+    sheet.right.set(title=r"Their ratio: exactly $\sqrt{N_{k,d}}$", ylabel="$F_1$ / $F_2$")
+    sheet.explain(
+        {"$F_1$, at the known axis": F1, "$F_2$": F2, "ratio": RATIO},
+        _KINDS,
+        f"Legendre pair of degree {cells[0].degree}, ReLU, coupled draws. {_sizes(cells)}",
+    )
+
+
+def draw_stein(sheet: Sheet, cells: list[Cell]) -> None:
+    _draw_f2_and_ratio(sheet, "f2_stein", unit="f1_stein_bound")
+    unit = sheet.column("f1_stein_bound", "exact")
+    sheet.draw(sheet.left, "f1_stein", F1, "exact", unit)
+    sheet.draw(sheet.left, "f1_stein_bound", F1, "bound", unit)
+    sheet.draw(sheet.right, "ratio_bound", RATIO, "bound")
+    sheet.left.set(title="Stein discrepancies", ylabel="discrepancy / bound on $F_1$")
+    sheet.right.set(title="Their ratio", ylabel="$F_1$ / $F_2$")
+    sheet.explain(
+        {"$F_1$, by formula": F1, "$F_2$": F2, "ratio": RATIO},
+        _KINDS,
+        f"Stein pair of degree {cells[0].degree}, γ = 1, ReLU. {_sizes(cells)}",
+    )
+
+
+def draw_sliced(sheet: Sheet, cells: list[Cell]) -> None:
+    maxima = {"max_sliced": MAX_SLICED, "f1_ipm": F1}
+    kernels = {"f2_ipm": F2, "f2_ipm_arcsine": F2_ARCSINE}
+    sheet.right.sharey(sheet.left)
+    for series, colour in (maxima | kernels | {"sliced": SLICED}).items():
+        sheet.draw(sheet.left, series, colour, "exact")
+        sheet.draw(sheet.left, series, colour, "estimate")
+        if series not in maxima:
+            sheet.draw(sheet.left, f"{series}_baseline", colour, "baseline")
+    for group, kind in ((maxima, "learned"), (kernels, "unbiased")):
+        for series, colour in group.items():
+            sheet.draw(sheet.right, series, colour, "exact")
+            sheet.draw(sheet.right, f"{series}_{kind}", colour, kind)
+    for ax in (sheet.left, sheet.right):
+        ax.set_xscale("log")
+        ax.set_xticks(sheet.dims, map(str, sheet.dims))
+        ax.xaxis.set_minor_locator(NullLocator())
+    # An error bar that reaches 0 would otherwise stretch the axis without end.
+    lowest = min(
+        sheet.column(f"f2_ipm_arcsine{s}", f).min()
+        for s, f in (("", "exact"), ("_baseline", "mean"))
+    )
+    sheet.left.set(title="As in the paper: axis known", ylabel="distance", ylim=(lowest / 3, None))
+    sheet.right.set(title="Axis hidden, noise floor removed")
+    names = ["max-sliced $W_1$", "$F_1$", "sliced $W_1$", "$F_2$", r"$\tilde F_2$ (arcsine)"]
+    sheet.explain(
+        dict(zip(names, (MAX_SLICED, F1, SLICED, F2, F2_ARCSINE), strict=True)),
+        _KINDS,
+        f"Gaussian pair, ReLU with bias. {_sizes(cells, 'features or slices')} Learned values use "
+        f"{min(LEARNED_ROWS, cells[-1].samples):,} rows, half of them held out.",
+    )
+
+
+def _draw_f2_and_ratio(sheet: Sheet, f2: str, unit: str | None = None) -> None:
+    scale = 1.0 if unit is None else sheet.column(unit, "exact")
+    for suffix, kind in (("", "exact"), ("", "estimate"), ("_unbiased", "unbiased")):
+        sheet.draw(sheet.left, f2 + suffix, F2, kind, scale)
+        sheet.draw(sheet.right, "ratio" + suffix, RATIO, kind)
+    for ax in (sheet.left, sheet.right):
+        ax.set_xticks(sheet.dims)
+
+
+def _sizes(cells: list[Cell], directions: str = "features") -> str:
+    def extent(sizes: list[int]) -> str:
+        return " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+
+    return (
+        f"Rows: {extent([cell.samples for cell in cells])}; "
+        f"{directions}: {extent([cell.features for cell in cells])}; "
+        f"repetitions: {cells[-1].repetition + 1}."
+    )

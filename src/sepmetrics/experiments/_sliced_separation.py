@@ -1,0 +1,92 @@
+"""Maximising against averaging metrics on the Gaussian pair: the numbers of Figure 4."""
+
+from typing import Any
+
+import numpy as np
+
+from .._activations import RELU
+from .._features import draw_directions, gaps_and_noise
+from .._ipm import f1_ipm, f2_ipm
+from .._parallel import spans
+from .._samples import as_two_samples
+from .._starts import check_searchable
+from .._validation import check_memory
+from .._wasserstein import max_sliced_wasserstein, sliced_wasserstein
+from ..pairs import GaussianPair
+from ._cells import Cell, Experiment
+from ._series import Row, Values, mean_row, unbiased_row
+from ._streaming import check_features
+
+# The search copies its rows into folds, so it gets only this many, to keep a cell under 2 GB.
+LEARNED_ROWS = 20_000
+_HOLDOUT = 0.5
+_MEASURES = {"f2_ipm": "uniform", "f2_ipm_arcsine": "arcsine"}
+
+
+def _check(cell: Cell) -> None:
+    check_features(cell)
+    check_searchable(2 * cell.samples, cell.dim)
+    size = cell.samples * (8 * cell.dim + 64)
+    check_memory(f"--samples {cell.samples} at --dims {cell.dim}", size, "lower --samples")
+
+
+def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
+    # A random axis, because the search tries the coordinate axes.
+    pair = GaussianPair(cell.dim, axis=rng.standard_normal(cell.dim))
+    # A slice sorts all rows at once, so both samples are held, as float32.
+    x, y = np.empty((2, cell.samples, cell.dim), dtype=np.float32)
+    for rows in spans(cell.samples, 1024):
+        x[rows], y[rows] = pair.sample(rows.stop - rows.start, rng=rng)
+
+    kink = np.append(pair.axis, 0)
+    learned: dict[str, Any] = {"holdout": _HOLDOUT, "rng": rng}
+    few = x[:LEARNED_ROWS], y[:LEARNED_ROWS]
+    values = {
+        "f1_ipm": f1_ipm(x, y, bias=pair.bias, directions=[kink, -kink]).value,
+        "max_sliced": max_sliced_wasserstein(x, y, directions=pair.axis).value,
+        "f1_ipm_learned": f1_ipm(*few, bias=pair.bias, **learned).value,
+        "max_sliced_learned": max_sliced_wasserstein(*few, **learned).value,
+        "sliced": sliced_wasserstein(x, y, n_projections=cell.features, rng=rng).value,
+    }
+    for series, measure in _MEASURES.items():
+        thetas = draw_directions("--features", cell.features, cell.dim, pair.bias, measure, rng)
+        gaps, noise = gaps_and_noise(as_two_samples(x, y), thetas, RELU)
+        values[series] = np.sqrt(np.mean(gaps**2))
+        values[f"{series}_unbiased_squared"] = np.mean(gaps**2 - noise)
+
+    # The baselines compare x with a second sample from μ = N(0, I).
+    rng.standard_normal(dtype=np.float32, out=y)
+    values["sliced_baseline"] = sliced_wasserstein(x, y, n_projections=cell.features, rng=rng).value
+    for series, measure in _MEASURES.items():
+        baseline = f2_ipm(x, y, bias=pair.bias, measure=measure, n_features=cell.features, rng=rng)
+        values[f"{series}_baseline"] = baseline.value
+    return values
+
+
+def _summarise(cell: Cell, values: Values) -> list[Row]:
+    pair = GaussianPair(cell.dim)
+    maxima = {"f1_ipm": pair.f1_ipm(), "max_sliced": pair.max_sliced_wasserstein()}
+    means = {series: pair.f2_ipm(measure) for series, measure in _MEASURES.items()}
+    means["sliced"] = pair.sliced_wasserstein()
+    exact = maxima | means
+    exact |= {f"{series}_learned": value for series, value in maxima.items()}
+    exact |= {f"{series}_baseline": 0.0 for series in means}
+    return [mean_row(cell.dim, name, values[name], value) for name, value in exact.items()] + [
+        unbiased_row(cell.dim, f"{name}_unbiased", values[f"{name}_unbiased_squared"], exact[name])
+        for name in _MEASURES
+    ]
+
+
+_DIMS = (3, 10, 30, 100, 300, 1000)
+SLICED_SEPARATION = Experiment(
+    name="sliced_separation",
+    degree=None,
+    presets={
+        "quick": dict.fromkeys(_DIMS[:4], (4000, 256)),
+        "default": dict.fromkeys(_DIMS, (20_000, 512)),
+        "paper": dict.fromkeys(_DIMS, (100_000, 10_000)),
+    },
+    check=_check,
+    measure=_measure,
+    summarise=_summarise,
+)
