@@ -11,6 +11,7 @@ from ._types import Array, Vectorised
 from ._validation import as_array, as_integer, as_real, check_flags, checked_call
 
 TILE_SIZE = 2**19
+_ZERO_RUN = 2**13
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,13 @@ _shared_zeros = functools.cache(aligned_zeros)
 
 def _positive_part(z: Array) -> Array:
     # NumPy's maximum is several times faster against an array than against the scalar 0.
-    if z.size > TILE_SIZE:
-        return np.maximum(z, 0, out=z)
-    return np.maximum(z, _shared_zeros(TILE_SIZE, z.dtype)[: z.size].reshape(z.shape), out=z)
+    # Short runs keep those zeros in cache.
+    zeros = _shared_zeros(TILE_SIZE, z.dtype)
+    if z.size % _ZERO_RUN == 0 and z.flags.c_contiguous:
+        runs = z.reshape(-1, _ZERO_RUN)
+        np.maximum(runs, zeros[:_ZERO_RUN], out=runs)
+        return z
+    return np.maximum(z, zeros[: z.size].reshape(z.shape) if z.size <= TILE_SIZE else 0, out=z)
 
 
 def activate(activation: Vectorised, z: Array) -> Array:

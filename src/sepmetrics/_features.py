@@ -1,6 +1,7 @@
 """Random feature directions, and the one tiled loop that sums features over rows."""
 
 import itertools
+import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,11 +14,13 @@ from ._validation import check_memory, check_result
 from .sphere._sampling import uniform_rows
 
 MEASURES = ("uniform", "arcsine")
-_TILE_COLUMNS = 512
+_TILE_COLUMNS = 256
 # Sums inside a tile are in the data's precision, so keep them short.
 _MAX_TILE_ROWS = 4096
-# Multiply-adds in one thread's task: a few milliseconds.
-_TASK_WORK = 2**28
+# Multiply-adds in one thread's task: some tens of milliseconds.
+_TASK_WORK = 2**30
+# On narrow data a product of so few rows stays in cache, and BLAS writes it in a single pass.
+_STRIP_ROWS, _STRIP_WIDTH = 64, 48
 
 
 def draw_directions(
@@ -52,11 +55,14 @@ def feature_sums(
     n_columns = min(m, _TILE_COLUMNS)
     n_rows = min(n, _MAX_TILE_ROWS, TILE_SIZE // n_columns, max(256, 2 * TILE_SIZE // dim))
     tiles_per_task = max(1, _TASK_WORK // (n_rows * (n_columns + 32) * (width + 16)))
+    own = threading.local()
 
     def run(task: tuple[slice, slice]) -> Array:
         span, columns = task
-        theta = directions[columns].astype(dtype).T
-        buffers = [aligned_zeros(n_rows * theta.shape[1], dtype) for _ in arrays]
+        theta = directions[columns].T.astype(dtype, order="C")
+        # Fresh pages cost as much as a product, so each thread keeps its buffers.
+        if not hasattr(own, "buffers"):
+            own.buffers = [aligned_zeros(n_rows * n_columns, dtype) for _ in arrays]
         # The bias is cheaper as a column of ones in narrow data, and as an addition in wide data.
         padded = np.ones((n_rows, width), dtype) if dim < width < n_columns else None
 
@@ -64,14 +70,14 @@ def feature_sums(
             z = buffer[: len(points) * theta.shape[1]].reshape(len(points), -1)
             if padded is not None:
                 padded[: len(points), :dim] = points
-                return np.matmul(padded[: len(points)], theta, out=z)
-            np.matmul(points, theta[:dim], out=z)
+                return _product(padded[: len(points)], theta, z)
+            _product(points, theta[:dim], z)
             return np.add(z, theta[dim], out=z) if dim < width else z
 
         total = np.zeros(())
         with np.errstate(over="ignore", invalid="ignore"):
             for rows in spans(span.stop, n_rows, span.start):
-                tiles = map(project, (points[rows] for points in arrays), buffers)
+                tiles = map(project, (points[rows] for points in arrays), own.buffers)
                 total = total + reduce(rows, columns, *tiles)
         return total
 
@@ -82,6 +88,14 @@ def feature_sums(
             sums = np.zeros((*part.shape[:-1], m))
         sums[..., tasks[index][1]] += part
     return check_result(sums)
+
+
+def _product(points: Array, theta: Array, out: Array) -> Array:
+    (n, dim), m = points.shape, theta.shape[1]
+    if dim > _STRIP_WIDTH or m < _TILE_COLUMNS or n % _STRIP_ROWS:
+        return np.matmul(points, theta, out=out)
+    np.matmul(points.reshape(-1, _STRIP_ROWS, dim), theta, out=out.reshape(-1, _STRIP_ROWS, m))
+    return out
 
 
 def feature_means(

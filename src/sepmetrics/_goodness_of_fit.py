@@ -17,6 +17,7 @@ from ._resampling import (
 from ._samples import split_rows
 from ._stein_field import as_stein_field
 from ._stein_kernel import stein_tiles
+from ._stein_search import clearest_field
 from ._types import Seed, Vectorised
 from ._validation import as_rng, check_choice
 
@@ -56,7 +57,7 @@ def goodness_of_fit_test(
 
     if metric == "f1":
         fit, held = map(field.take, split_rows("x", n, holdout, rng))
-        terms = held.row_terms(fit.learn(rng, progress))
+        terms = held.row_terms(clearest_field(fit, rng, progress))
         means = weighted_sums(terms, random_signs(len(terms), count, rng)) / len(terms)
         return ranked(means, np.abs(terms).max())
 

@@ -6,6 +6,7 @@ from types import ModuleType
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from ._cdf_area import cdf_area
 from ._parallel import spans, thread_map
 from ._samples import Sample, TwoSamples
 from ._types import Array
@@ -86,8 +87,11 @@ def _over_lines(
 def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool = False) -> Array:
     """W_p along each of the (m, d) normals."""
     even = _even_plan(samples)
+    weights = None if even else (samples.x.weights, samples.y.weights)
 
     def distance(x_line: Array, y_line: Array) -> float:
+        if p == 1 and (area := cdf_area(x_line, y_line, weights)) is not None:
+            return area
         if even is None:
             x_rows, y_rows, masses = _line_plan(samples, None, x_line, y_line)
         else:

@@ -13,6 +13,7 @@ from ._samples import split_rows
 from ._search import best_of
 from ._stein_field import as_stein_field
 from ._stein_kernel import stein_tiles
+from ._stein_search import largest_field
 from ._types import Array, Seed, Vectorised
 from ._validation import as_directions, as_holdout, as_rng, check_flags
 
@@ -60,7 +61,7 @@ def f1_stein(
     given = None if directions is None else as_directions(directions, fit.dim, fit.bias)
     if holdout:
         fit, held = map(fit.take, split_rows("x", len(fit.points), holdout, rng))
-    found = fit.learn(rng, progress) if given is None else best_of(fit, given)
+    found = largest_field(fit, rng, progress) if given is None else best_of(fit, given)
     value = held.row_terms(found).mean() if holdout else np.linalg.norm(found.values)
     return F1SteinResult(float(value), found.directions, found.converged)
 

@@ -7,11 +7,9 @@ import numpy as np
 
 from ._activations import Activation, activate, check_homogeneous, derivative, value_and_slope
 from ._features import feature_sums, preactivations, u_statistic
-from ._geometry import GEOMETRY_ROWS, Geometry, normalised
 from ._parallel import spans
 from ._samples import working_precision
-from ._search import Found, search
-from ._starts import scattered_normals, with_random_offsets
+from ._search import Found
 from ._types import Array, Columns
 from ._validation import (
     as_points,
@@ -20,10 +18,6 @@ from ._validation import (
     check_on_sphere,
     columns_of,
 )
-
-_STARTS = 1024
-# Each of the d coordinates has its own search, with curvature pairs of d numbers each.
-_MAX_SEARCH_DIM = 1000
 
 
 @dataclass(frozen=True)
@@ -53,31 +47,37 @@ class SteinField:
         """G, with shape (d, m)."""
         return self._means(directions, False, progress)
 
+    def moments(self, directions: Array, progress: bool = False) -> tuple[Array, Array]:
+        """G, and the mean square of a row's term in it, each (d, m)."""
+        means = self._means(directions, True, progress)
+        return means[: self.dim], means[self.dim :]
+
     def unbiased_squares(self, directions: Array, progress: bool = False) -> Array:
         """The U-statistic of ‖G‖² for each direction."""
-        means, n = self._means(directions, True, progress), len(self.points)
-        return u_statistic((means[:-1] ** 2).sum(axis=0), means[-1] / n, np.full(n, 1 / n))
+        (means, squares), n = self.moments(directions, progress), len(self.points)
+        return u_statistic(means**2, squares / n, np.full(n, 1 / n)).sum(axis=0)
 
     def _means(self, directions: Array, with_squares: bool, progress: bool) -> Array:
-        """G, and below it on request the mean squared norm of a row's term."""
         thetas = directions.astype(self.points.dtype)
 
         def reduce(rows: slice, columns: slice, z: Array) -> Array:
-            x, drift, w = self.points[rows], self.drift[rows], thetas[columns, : self.dim]
+            x, drift, w = self.points[rows].T, self.drift[rows].T, thetas[columns, : self.dim].T
             if self.operator:
                 slope = activate(derivative(self.activation), z.copy())
                 radial = slope * self._radial(z, thetas[columns])
             value = activate(self.activation, z)
-            field = np.dot(drift.T, value)
+            # A row's term is drift · value + w · slope − x · radial.
+            field = np.dot(drift, value)
             if self.operator:
-                field += w.T * slope.sum(axis=0) - np.dot(x.T, radial)
+                field += w * slope.sum(axis=0) - np.dot(x, radial)
             if not with_squares:
                 return field
-            squares = np.dot((drift * drift).sum(axis=1), value * value)
+            squares = np.dot(drift * drift, value * value)
             if self.operator:
-                cross = slope * (drift @ w.T) - radial * (drift * x).sum(axis=1)[:, None]
-                squares += (2 * value * cross - radial * radial).sum(axis=0)
-                squares += (slope * slope).sum(axis=0) * (w * w).sum(axis=1)
+                squares += w * (2 * drift @ (value * slope) + w * (slope * slope).sum(axis=0))
+            if self.operator and self.on_sphere:
+                squares += (x * x) @ (radial * radial) - 2 * (drift * x) @ (value * radial)
+                squares -= 2 * w * (x @ (slope * radial))
             return np.vstack([field, squares])
 
         return feature_sums([self.points], directions, reduce, progress) / len(self.points)
@@ -121,28 +121,6 @@ class SteinField:
                 terms += activate(derivative(self.activation), z) * tangent
             parts.append(terms @ shares)
         return np.concatenate(parts)
-
-    def learn(self, rng: np.random.Generator, progress: bool) -> Found:
-        """The direction that maximises |G_i|, for each coordinate i."""
-        n, dim = self.points.shape
-        if dim > _MAX_SEARCH_DIM:
-            raise ValueError(
-                f"x has {dim:,} columns, and the Stein search is limited to {_MAX_SEARCH_DIM:,}: "
-                "use the F2 discrepancy, or pass directions"
-            )
-        rows = self.points[rng.choice(n, min(n, GEOMETRY_ROWS), replace=False)].astype(np.float64)
-        starts = np.vstack([np.eye(dim), -np.eye(dim), scattered_normals(rows, _STARTS, rng)])
-        if self.bias:
-            centred = np.column_stack([starts, -starts @ rows.mean(axis=0)])[: 2 * dim]
-            starts = np.vstack([normalised(centred), with_random_offsets(starts, rows, rng)])
-        return search(
-            self,
-            starts,
-            Geometry(rows, self.bias),
-            scouts=2 * min(8, max(1, 32 // dim)),
-            finalists=min(3, max(1, 16 // dim)),
-            progress=progress,
-        )
 
 
 def as_stein_field(

@@ -1,0 +1,31 @@
+"""Measure sepmetrics against its targets, and print the tables of docs/ as Markdown.
+
+It needs the `benchmark` extra. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import sys
+
+from benchmarks import power, recovery, speed
+from benchmarks.report import describe_machine
+
+PARTS = {
+    "speed": speed.ratios,
+    "scaling": speed.scaling,
+    "recovery": recovery.run,
+    "level": power.level,
+    "power": power.power,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=list(PARTS))
+    parts = parser.parse_args().parts
+    print(describe_machine())
+    met = [PARTS[part]() for part in parts]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,148 @@
+"""Speed and memory, as ratios within one run."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+
+import dcor
+import numpy as np
+import ot
+from numpy.testing import assert_allclose
+from numpy.typing import NDArray
+from scipy.stats import wasserstein_distance
+
+import sepmetrics as sm
+
+from .report import Table
+
+Array = NDArray[np.floating]
+Work = Callable[[], float]
+ROWS, FEATURES, SLICES = 100_000, 2048, 200
+
+
+def race(*works: Work, rounds: int = 5) -> tuple[list[float], list[float]]:
+    """The best time and the value of each. They take turns, so a slow spell hits them all."""
+    times, values = np.empty((rounds, len(works))), [0.0] * len(works)
+    for turn, index in np.ndindex(times.shape):
+        # OpenBLAS threads spin for a while after a call, on the cores that the next work needs.
+        time.sleep(0.3)
+        started = time.perf_counter()
+        values[index] = float(works[index]())
+        times[turn, index] = time.perf_counter() - started
+    return times.min(axis=0).tolist(), values
+
+
+def problem(rows: int, dim: int, count: int, dtype: type) -> tuple[Array, Array, Array]:
+    x, y = sm.pairs.GaussianPair(dim).sample(rows, rng=0)
+    directions = sm.sphere.sample_uniform(count, dim, rng=1)
+    return x.astype(dtype), y.astype(dtype), directions.astype(dtype)
+
+
+def our_features(x: Array, y: Array, w: Array) -> float:
+    return sm.f2_ipm(x, y, bias=False, directions=w).value
+
+
+def our_sliced(
+    x: Array, y: Array, w: Array, a: Array | None = None, b: Array | None = None
+) -> float:
+    return sm.sliced_wasserstein(x, y, directions=w, x_weights=a, y_weights=b).value
+
+
+def chunked_numpy(x: Array, y: Array, w: Array) -> float:
+    chunks = np.split(w, len(w) // 256)
+    gaps = [np.maximum(x @ c.T, 0).mean(0) - np.maximum(y @ c.T, 0).mean(0) for c in chunks]
+    return np.sqrt(np.mean(np.square(gaps)))
+
+
+def pot_sliced(
+    x: Array, y: Array, w: Array, a: Array | None = None, b: Array | None = None
+) -> float:
+    return ot.sliced_wasserstein_distance(x, y, a, b, p=1, projections=w.T)
+
+
+def scipy_sliced(x: Array, y: Array, w: Array) -> float:
+    return np.mean(list(map(wasserstein_distance, w @ x.T, w @ y.T)))
+
+
+def ratios() -> bool:
+    table = Table("Work", "Against", "Theirs, s", "Ours, s", "Ratio", "Target")
+
+    def report(work: str, peer: str, theirs: float, ours: float, target: float | None) -> None:
+        ratio = theirs / ours
+        text = table.judged(f"{ratio:,.{2 if ratio < 2 else 1}f}×", ratio >= (target or 0))
+        table.row(work, peer, f"{theirs:.3g}", f"{ours:.3g}", text, f"{target}×" if target else "")
+
+    x, y, w = problem(ROWS, 100, SLICES, np.float64)
+    works = (partial(f, x, y, w) for f in (our_sliced, pot_sliced, scipy_sliced))
+    (ours, pot, scipy), values = race(*works, rounds=3)
+    assert_allclose(values, values[0], rtol=1e-7)
+    report("`sliced_wasserstein`, n = 10⁵, d = 100, 200 slices, float64", "POT", pot, ours, 30)
+    report("the same", "a loop over SciPy's `wasserstein_distance`", scipy, ours, None)
+
+    y, rng = y[:70_000], np.random.default_rng(2)
+    a, b = rng.dirichlet(np.ones(len(x))), rng.dirichlet(np.ones(len(y)))
+    (ours, pot), values = race(
+        *(partial(f, x, y, w, a, b) for f in (our_sliced, pot_sliced)), rounds=3
+    )
+    assert_allclose(*values, rtol=1e-7)
+    report("the same with weights, 10⁵ against 7·10⁴ rows", "POT", pot, ours, 3)
+
+    x, y, w = problem(ROWS, 16, FEATURES, np.float32)
+    (ours, plain), values = race(*(partial(f, x, y, w) for f in (our_features, chunked_numpy)))
+    assert_allclose(*values, rtol=1e-3)
+    report("`f2_ipm`, float32, n = 10⁵, m = 2048, d = 16", "chunked NumPy", plain, ours, 8)
+
+    x, y, w = problem(ROWS, 256, FEATURES, np.float32)
+    square = rng.standard_normal((4096, 4096), dtype=np.float32)
+    (ours, product), _ = race(partial(our_features, x, y, w), lambda: (square @ square)[0, 0])
+    equal_work = product * (2 * ROWS * FEATURES * 256) / 4096**3
+    report(
+        "the same at d = 256", "its multiply-adds at a 4096³ product's rate", equal_work, ours, 0.6
+    )
+
+    pair, few, many = sm.pairs.LegendrePair(6, 16), 2000, 1_000_000
+    (ours, rejection), _ = race(
+        lambda: pair.sample(many, rng=0)[0][0, 0],
+        lambda: pair.sample(few, method="rejection", rng=0)[0][0, 0],
+    )
+    work = "`LegendrePair(6, 16).sample`, 10⁶ rows"
+    report(work, "vectorised rejection, scaled from 2000 rows", rejection * many / few, ours, 300)
+
+    x, y, _ = problem(2000, 50, 1, np.float64)
+    dcor.homogeneity.energy_test(x[:50], y[:50], num_resamples=9)
+    (ours, energy), _ = race(
+        lambda: sm.two_sample_test(x, y, metric="f2", rng=0).pvalue,
+        lambda: dcor.homogeneity.energy_test(x, y, num_resamples=999, random_state=0).pvalue,
+        rounds=1,
+    )
+    work = '`two_sample_test(metric="f2")`, n = 2000, d = 50, 999 resamples'
+    report(work, "dcor's `energy_test`", energy, ours, 10)
+    return table.all_met
+
+
+def peak_megabytes(work: Work) -> float:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def scaling() -> bool:
+    table = Table("10⁵ → 10⁶ rows", "Time, s", "At most 13×", "Extra memory, MB", "At most 10×")
+    for name, function, sizes in (
+        ("`f2_ipm`, float32, m = 2048, d = 16", our_features, (16, FEATURES, np.float32)),
+        ("`sliced_wasserstein`, d = 100, 200 slices", our_sliced, (100, SLICES, np.float64)),
+    ):
+        works = [partial(function, *problem(rows, *sizes)) for rows in (ROWS, 10 * ROWS)]
+        (short, long), _ = race(*works)
+        small, large = map(peak_megabytes, works)
+        table.row(
+            name,
+            f"{short:.3g} → {long:.3g}",
+            table.judged(f"{long / short:.1f}×", long <= 13 * short),
+            f"{small:.0f} → {large:.0f}",
+            table.judged(f"{large / small:.1f}×", large <= 10 * small),
+        )
+    return table.all_met
