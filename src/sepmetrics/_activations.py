@@ -63,6 +63,8 @@ def check_homogeneous(activation: Any, user: str) -> None:
 
 
 def check_vectorised(activation: Any) -> None:
+    if activation is Activation:
+        raise ValueError("activation must be an instance: write Activation(), not Activation")
     if not isinstance(activation, Activation):
         checked_call("activation", activation, np.linspace(-1, 1, 6).reshape(2, 3), (2, 3))
 

@@ -29,6 +29,8 @@ def cdf_area(x: Array, y: Array, weights: tuple[Array, Array] | None) -> float |
     # Places are in bin widths, so a point's bin is its integer part.
     places = [np.subtract(line, low, dtype=np.float64) for line in (x, y)]
     bins = [np.multiply(line, count / extent, out=line).astype(np.intp) for line in places]
+    x_mass: Array
+    y_mass: Array
     if weights:
         x_mass, y_mass = (np.bincount(bins[i], weights[i], count + 1) for i in (0, 1))
     else:

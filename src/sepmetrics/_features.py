@@ -125,28 +125,29 @@ def gaps_and_noise(
 ) -> tuple[Array, Array]:
     """g(θ), and what row noise adds to g(θ)²: subtracting it leaves the U-statistic."""
 
-    def moments(
-        arrays: list[Array], weights: Array, terms: Callable[..., Array]
-    ) -> tuple[Array, Array]:
-        def reduce(rows: slice, columns: slice, *tiles: Array) -> Array:
-            values = terms(columns, *(activate(activation, z) for z in tiles))
-            w = weights[rows].astype(values.dtype)
-            return np.stack([np.dot(w, values), np.dot(w * w, np.square(values, out=values))])
+    def moments(arrays: list[Array], weights: Array, offsets: Array) -> tuple[Array, Array]:
+        """The mean less the offsets, and the noise, of one sample's features or a difference."""
+        overlap = weights @ weights
 
-        mean, diagonal = feature_sums(arrays, directions, reduce, progress)
-        return mean, mean**2 - u_statistic(mean**2, diagonal, weights)
+        def reduce(rows: slice, columns: slice, z: Array, partner: Array | None = None) -> Array:
+            values, w = activate(activation, z), weights[rows]
+            values -= offsets[columns] if partner is None else activate(activation, partner)
+            linear = np.dot(np.array([w, w * (w - overlap)], dtype=z.dtype), values)
+            return np.vstack(
+                [linear, np.dot((w * w).astype(z.dtype), np.square(values, out=values))]
+            )
+
+        mean, tilt, diagonal = feature_sums(arrays, directions, reduce, progress)
+        noise = mean**2 - u_statistic(mean**2, diagonal, weights)
+        # The offsets cancel from the U-statistic, but for this term of uneven weights.
+        return mean, noise + 2 * offsets * tilt / (1 - overlap)
 
     x, y = samples.x, samples.y
     if samples.paired:
-        return moments([x.points, y.points], x.weights, lambda _, a, b: np.subtract(a, b, out=a))
-
-    # A common offset leaves the U-statistic unchanged, and keeps its squares from cancelling.
+        return moments([x.points, y.points], x.weights, np.zeros(len(directions)))
+    # Centring the features keeps their squares from cancelling.
     centre = preactivations((x.mean() + y.mean())[None] / 2, directions)
-    offsets = activate(activation, centre).astype(x.points.dtype)
-
-    def centred(columns: slice, values: Array) -> Array:
-        return np.subtract(values, offsets[:, columns], out=values)
-
-    x_mean, x_noise = moments([x.points], x.weights, centred)
-    y_mean, y_noise = moments([y.points], y.weights, centred)
+    offsets = activate(activation, centre)[0].astype(x.points.dtype)
+    x_mean, x_noise = moments([x.points], x.weights, offsets)
+    y_mean, y_noise = moments([y.points], y.weights, offsets)
     return x_mean - y_mean, x_noise + y_noise

@@ -67,7 +67,8 @@ class GapContrast(Contrast):
             scattered = with_random_offsets(scattered, rows, rng)
         starts = np.vstack([starts, scattered])
         starts = np.vstack([starts, self._through_origin(starts[:64], rows.mean(axis=0))])
-        found = search(self, starts, Geometry(rows, self.bias), progress=progress)
+        geometry = Geometry(rows, self.bias)
+        found = search(self, starts, geometry, max_steps=self.max_steps, progress=progress)
         if not (self.jumps and self.bias):
             return found
         options = np.vstack([found.directions, self._best_step(found.directions[0, :-1])])

@@ -1,7 +1,7 @@
 """Learning a direction from two samples, with or without held-out rows."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,9 +9,12 @@ import numpy as np
 from ._geometry import GEOMETRY_ROWS
 from ._parallel import tracked
 from ._samples import FOLDS, TwoSamples
-from ._search import Found, best_of
+from ._search import MAX_STEPS, Found, best_of
 from ._starts import check_searchable, coordinate_normals, moment_normals
 from ._types import Array
+
+# A fold only ranks the search among the candidates, which its last small gains do not change.
+_FOLD_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Contrast(ABC):
     """A landscape that measures how two samples differ along a direction."""
 
     samples: TwoSamples
+    max_steps: int = field(default=MAX_STEPS, kw_only=True)
 
     def on(self, samples: TwoSamples) -> Self:
         return replace(self, samples=samples)
@@ -84,7 +88,7 @@ def select(
     """
     scores = np.zeros(())
     for train, validation in tracked(contrast.samples.folds(), progress, FOLDS):
-        fitted = _Candidates(contrast.on(train), rng)
+        fitted = _Candidates(replace(contrast, samples=train, max_steps=_FOLD_STEPS), rng)
         directions = np.concatenate([fitted.simple, fitted.searched(False).directions])
         signs = np.sign(contrast.on(train).values(directions)[0])
         values = signs * contrast.on(validation).values(directions)[0]

@@ -10,7 +10,7 @@ from ._parallel import tracked
 from ._types import Array
 
 _SCOUT_STEPS = 12
-_MAX_STEPS = 200
+MAX_STEPS = 200
 # Widths of the smoothed step, as fractions of the projection's deviation.
 _SMOOTHING = (0.3, 0.1, 0.03)
 
@@ -37,6 +37,7 @@ def search(
     *,
     scouts: int = 16,
     finalists: int = 3,
+    max_steps: int = MAX_STEPS,
     progress: bool = False,
 ) -> Found:
     """For each target, climb briefly from the best `scouts` starts, then fully from `finalists`.
@@ -75,6 +76,6 @@ def search(
     directions, values, targets = directions[kept], values[kept], targets[kept]
     ends = directions
     for width in _SMOOTHING if landscape.jumps else (0.0,):
-        ends, settled = climb_from(ends, width, _MAX_STEPS)
+        ends, settled = climb_from(ends, width, max_steps)
     best = leaders(1)
     return Found(directions[best], values[best], bool(settled[best].all()))

@@ -34,7 +34,8 @@ class LineContrast(Contrast):
 
     def climb(self, starts: Array, rows: Array, rng: np.random.Generator, progress: bool) -> Found:
         starts = np.vstack([starts, scattered_normals(rows, _STARTS, rng)])
-        return search(self, starts, _centred_geometry(rows), progress=progress)
+        geometry = _centred_geometry(rows)
+        return search(self, starts, geometry, max_steps=self.max_steps, progress=progress)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,15 @@ class FrameContrast(Contrast):
         best = options[np.argsort(-self.on(few).values(options)[0])[:5]]
         starts = np.concatenate([self._greedy_frame(starts[:, 0], rows, rng)[None], best])
         geometry = _centred_geometry(rows)
-        return search(self, starts, geometry, scouts=4, finalists=1, progress=progress)
+        return search(
+            self,
+            starts,
+            geometry,
+            scouts=4,
+            finalists=1,
+            max_steps=self.max_steps,
+            progress=progress,
+        )
 
     def _greedy_frame(self, normals: Array, rows: Array, rng: np.random.Generator) -> Array:
         """The best line, then the best line orthogonal to it, and so on."""

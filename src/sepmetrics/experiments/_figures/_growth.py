@@ -26,11 +26,12 @@ def draw(figure: Figure) -> list[Row]:
     sheet.draw(sheet.right, "ratio_stein", RATIO, "exact")
     sheet.draw(sheet.right, "ratio_stein_bound", RATIO, "bound")
     sheet.left.set(title="IPM, degree $k = d$", ylabel="$F_1$ / $F_2$")
+    sheet.left.set_yticks([10.0**power for power in range(0, 61, 10)])
     sheet.right.set(title="Stein discrepancy, degree $k = d - 1$")
     sheet.explain(
         {"ratio of $F_1$ to $F_2$": RATIO},
         {"exact": "exact", "bound": "Theorem 3's bound (under the curve at this scale)"},
-        "Legendre pair (left) and Stein pair (right), ReLU, at every fourth dimension. Nothing is "
-        "sampled. Each added dimension about doubles the ratio.",
+        "Legendre pair (left) and Stein pair (right), ReLU, at every fourth dimension.\n"
+        "Nothing is sampled. Each added dimension about doubles the ratio.",
     )
     return rows

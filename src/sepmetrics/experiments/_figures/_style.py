@@ -1,6 +1,5 @@
 """One look for all figures: a colour for each metric, a mark for each kind of estimate."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..._colours import BLACK, BLUE, GREEN, ORANGE, PURPLE, VERMILION
+from ..._colours import BLACK, BLUE, GREEN, PURPLE, SKY, VERMILION
 from ..._types import Array
 from .._series import Row
 
@@ -30,7 +29,7 @@ STYLE: dict[str, Any] = {
     "lines.linewidth": 1.0,
     "pdf.fonttype": 42,
 }
-F1, F2, F2_ARCSINE, MAX_SLICED, SLICED, RATIO = BLUE, VERMILION, ORANGE, GREEN, PURPLE, BLACK
+F1, F2, F2_ARCSINE, MAX_SLICED, SLICED, RATIO = BLUE, VERMILION, SKY, GREEN, PURPLE, BLACK
 MARKS: dict[str, dict[str, Any]] = {
     "exact": {"linestyle": "-"},
     "bound": {"linestyle": "-."},
@@ -47,9 +46,9 @@ class Sheet:
 
     def __init__(self, figure: Figure, rows: Sequence[Row]) -> None:
         self._rows, self._kinds = rows, set[str]()
-        self._figure = figure
-        self._grid = figure.add_gridspec(2, 2, height_ratios=(2.4, 1))
-        self.left, self.right = (figure.add_subplot(self._grid[0, i]) for i in range(2))
+        grid = figure.add_gridspec(2, height_ratios=(3.1, 1))
+        panels, self._footer = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+        self.left, self.right = panels.subplots(1, 2)
         self.dims = sorted({row.dim for row in rows})
         for ax in (self.left, self.right):
             ax.set(xlabel="dimension $d$", yscale="log")
@@ -81,8 +80,6 @@ class Sheet:
 
     def explain(self, colours: dict[str, str], kinds: dict[str, str], caption: str) -> None:
         """Add the legend, of colours and then of the marks that were used, and the caption."""
-        footer = self._figure.add_subplot(self._grid[1, :])
-        footer.set_axis_off()
         labels = kinds | {"unresolved": "unresolved (mean ≤ 0)"}
         swatches = [Patch(color=colour, label=label) for label, colour in colours.items()]
         marks = [
@@ -91,7 +88,7 @@ class Sheet:
             if kind in self._kinds
         ]
         spacing: dict[str, Any] = {"loc": "upper center", "columnspacing": 1.2, "borderpad": 0}
-        first = footer.legend(handles=swatches, ncols=len(swatches), handlelength=1, **spacing)
-        footer.add_artist(first)
-        footer.legend(handles=marks, ncols=3, bbox_to_anchor=(0.5, 0.82), **spacing)
-        footer.text(0.5, 0, textwrap.fill(caption, 96), ha="center", va="bottom", size=7)
+        self._footer.legend(handles=swatches, ncols=len(swatches), handlelength=1, **spacing)
+        columns = 2 if len(marks) == 4 else 3
+        self._footer.legend(handles=marks, ncols=columns, bbox_to_anchor=(0.5, 0.79), **spacing)
+        self._footer.text(0.5, 0.05, caption, ha="center", va="bottom", size=7)

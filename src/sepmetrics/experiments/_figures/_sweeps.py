@@ -1,6 +1,6 @@
 """Figures 2, 3 and 4."""
 
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullFormatter, NullLocator
 
 from .._cells import Cell
 from .._sliced_separation import LEARNED_ROWS
@@ -25,7 +25,7 @@ def draw_ipm(sheet: Sheet, cells: list[Cell]) -> None:
     sheet.explain(
         {"$F_1$, at the known axis": F1, "$F_2$": F2, "ratio": RATIO},
         _KINDS,
-        f"Legendre pair of degree {cells[0].degree}, ReLU, coupled draws. {_sizes(cells)}",
+        f"Legendre pair of degree {cells[0].degree}, ReLU, coupled draws.\n{_sizes(cells)}",
     )
 
 
@@ -40,7 +40,7 @@ def draw_stein(sheet: Sheet, cells: list[Cell]) -> None:
     sheet.explain(
         {"$F_1$, by formula": F1, "$F_2$": F2, "ratio": RATIO},
         _KINDS,
-        f"Stein pair of degree {cells[0].degree}, γ = 1, ReLU. {_sizes(cells)}",
+        f"Stein pair of degree {cells[0].degree}, γ = 1, ReLU.\n{_sizes(cells)}",
     )
 
 
@@ -72,8 +72,9 @@ def draw_sliced(sheet: Sheet, cells: list[Cell]) -> None:
     sheet.explain(
         dict(zip(names, (MAX_SLICED, F1, SLICED, F2, F2_ARCSINE), strict=True)),
         _KINDS,
-        f"Gaussian pair, ReLU with bias. {_sizes(cells, 'features or slices')} Learned values use "
-        f"{min(LEARNED_ROWS, cells[-1].samples):,} rows, half of them held out.",
+        f"Gaussian pair, ReLU with bias. Learned values use "
+        f"{min(LEARNED_ROWS, cells[-1].samples):,} rows, half of them held out.\n"
+        f"{_sizes(cells, 'features or slices')}",
     )
 
 
@@ -84,6 +85,9 @@ def _draw_f2_and_ratio(sheet: Sheet, f2: str, unit: str | None = None) -> None:
         sheet.draw(sheet.right, "ratio" + suffix, RATIO, kind)
     for ax in (sheet.left, sheet.right):
         ax.set_xticks(sheet.dims)
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _sizes(cells: list[Cell], directions: str = "features") -> str:
