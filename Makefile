@@ -1,0 +1,30 @@
+PYTHON ?= python3
+FIGURES := .venvs/figures
+DEV := .venvs/dev
+
+.PHONY: figures test lint notebooks benchmark
+
+# ARGS passes options on: make figures ARGS="2 --preset quick"
+figures: $(FIGURES)/ready
+	$(FIGURES)/bin/sepmetrics reproduce $(ARGS)
+
+# Two processes of one thread each: quick, and polite on a shared login node.
+test: $(DEV)/ready
+	OPENBLAS_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 $(ARGS)
+
+lint: $(DEV)/ready
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/mypy src
+
+notebooks: $(DEV)/ready
+	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" pytest --nbmake notebooks $(ARGS)
+
+benchmark: .venvs/benchmark/ready
+	.venvs/benchmark/bin/python scripts/benchmark.py $(or $(ARGS),speed scaling)
+
+# One environment for each extra; the figures need none.
+.venvs/%/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".$(if $(filter figures,$*),,[$*])"
+	touch $@

@@ -1,0 +1,149 @@
+import csv
+import math
+import runpy
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from commands import SMALL, cell_files, folders, stamps, stored_values
+from matplotlib.figure import Figure
+
+from sepmetrics.experiments import _catalogue
+from sepmetrics.experiments._cli import main
+
+SERIES = {
+    "2": "f1_ipm f2_ipm f2_ipm_unbiased ratio ratio_unbiased",
+    "3": "f1_stein f2_stein f2_stein_unbiased ratio ratio_unbiased ratio_bound",
+    "4": "f1_ipm f2_ipm f2_ipm_arcsine max_sliced sliced f2_ipm_baseline f2_ipm_arcsine_baseline "
+    "sliced_baseline f1_ipm_learned max_sliced_learned",
+}
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def reproduce(path, *arguments):
+    return main(["reproduce", *arguments, "--jobs", "1", *folders(path)])
+
+
+def table(path, name):
+    return list(csv.DictReader((path / "out" / f"{name}.csv").read_text().splitlines()))
+
+
+@pytest.mark.parametrize("figure", SERIES)
+def test_files_and_series(figure, tmp_path):
+    assert reproduce(tmp_path, figure, *SMALL) == 0
+    assert (tmp_path / f"out/figure{figure}.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / f"out/figure{figure}.pdf").read_bytes().startswith(b"%PDF")
+    rows = table(tmp_path, f"figure{figure}")
+    assert ",".join(rows[0]) == "dim,series,mean,min,max,standard_error,exact"
+    expected = {(dim, series) for dim in "34" for series in SERIES[figure].split()}
+    assert expected <= {(row["dim"], row["series"]) for row in rows}
+
+
+def test_figures_without_cells(tmp_path):
+    assert reproduce(tmp_path, "1", "separation") == 0
+    densities = table(tmp_path, "figure1")
+    assert all(float(row["mu"]) * float(row["nu"]) == 0 for row in densities)
+    assert sum(float(row["mu"]) for row in densities) / 200 == pytest.approx(1, rel=0.01)
+    last = {row["series"]: row for row in table(tmp_path, "separation") if row["dim"] == "200"}
+    count = math.comb(399, 200) - math.comb(397, 198)
+    assert float(last["ratio_ipm"]["mean"]) == pytest.approx(math.sqrt(count))
+
+
+@pytest.mark.parametrize("figure", "1234")
+def test_a_script_is_the_command_for_its_figure(figure, monkeypatch):
+    calls = []
+    monkeypatch.setattr("sepmetrics.experiments._cli.main", calls.append)
+    monkeypatch.setattr(sys, "argv", ["script", "--jobs", "3"])
+    with pytest.raises(SystemExit):
+        runpy.run_path(
+            Path(__file__).parents[2] / f"scripts/figure{figure}.py", run_name="__main__"
+        )
+    assert calls == [["reproduce", figure, "--jobs", "3"]]
+
+
+def test_a_rerun_computes_only_what_is_missing(tmp_path, capsys):
+    reproduce(tmp_path, "2", *SMALL)
+    first = stamps(tmp_path)
+    reproduce(tmp_path, "2", *SMALL, "--repetitions", "3")
+    assert "6 cells: 4 stored, 2 to compute" in capsys.readouterr().err
+    assert first < stamps(tmp_path)
+
+
+def test_a_truncated_cell_is_named_set_aside_and_recomputed(tmp_path, capsys):
+    reproduce(tmp_path, "2", *SMALL)
+    expected, victim = stored_values(tmp_path), cell_files(tmp_path)[0]
+    victim.write_text(remains := victim.read_text()[:90])
+    assert reproduce(tmp_path, "2", *SMALL) == 0
+    assert f"{victim} is damaged" in capsys.readouterr().err
+    assert victim.with_suffix(".damaged").read_text() == remains
+    assert stored_values(tmp_path) == expected
+
+
+def test_a_failed_cell_is_reported_drawn_as_missing_and_retried(tmp_path, capsys, monkeypatch):
+    experiment, titles = _catalogue.EXPERIMENTS["2"], []
+
+    def flaky(cell, rng):
+        if cell.dim == 4 and cell.repetition == 1:
+            raise MemoryError("no room")
+        return experiment.measure(cell, rng)
+
+    monkeypatch.setattr(Figure, "suptitle", lambda _, text, **style: titles.append(text))
+    with monkeypatch.context() as patch:
+        patch.setitem(_catalogue.BY_NAME, experiment.name, replace(experiment, measure=flaky))
+        assert reproduce(tmp_path, "2", *SMALL) == 1
+    assert titles == ["Incomplete: 1 of 4 cells are missing"]
+    cell_files(tmp_path)[0].unlink()
+    assert main(["status"]) == 0
+    report = capsys.readouterr().out
+    assert "Figure 2: 2 done, 0 queued, 1 failed, 1 missing" in report
+    assert "dim=4 repetition=1: MemoryError: no room" in report
+    assert main(["plot"]) == 0
+    assert titles[-1] == "Incomplete: 2 of 4 cells are missing"
+    assert reproduce(tmp_path, "2", *SMALL) == 0
+    assert len(titles) == 2
+
+
+def test_plot_without_cells_fails(capsys):
+    assert main(["plot", "2"]) == 1
+    assert "none of its 60 cells" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flag", ["--results", "--out"])
+def test_an_unwritable_folder_is_reported_before_any_work(flag, tmp_path, capsys):
+    # Permissions do not stop root, but a file in the folder's path stops anyone.
+    (tmp_path / "file").touch()
+    assert main(["reproduce", "2", *SMALL, flag, "file/folder"]) == 2
+    assert f"{flag} " in capsys.readouterr().err
+    assert not cell_files(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("5", "FIGURE"),
+        ("--preset huge", "--preset"),
+        ("--dims 1", "--dims"),
+        ("--samples 2.5", "--samples"),
+        ("--features many", "--features"),
+        ("--repetitions 0", "--repetitions"),
+        ("--seed -1", "--seed"),
+        ("--jobs 2 --slurm", "not allowed"),
+        ("--partition debug", "--partition needs --slurm"),
+        ("--time 2", "at least 3 minutes"),
+        ("--memory 4", "with its unit"),
+        ("2 --degree 3", "--degree 3 gives F1 = F2 = 0"),
+        ("3 --degree 4", "--degree 4"),
+        ("4 --samples 1e9", "lower --samples"),
+    ],
+)
+def test_bad_arguments(arguments, message, tmp_path, capsys):
+    with pytest.raises(SystemExit) as stop:
+        sys.exit(main(["reproduce", *arguments.split()]))
+    assert stop.value.code == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

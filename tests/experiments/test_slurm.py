@@ -1,0 +1,53 @@
+"""These submit real jobs, so they run only with SEPMETRICS_TEST_SLURM=1. See .ci/with-slurm."""
+
+import os
+import subprocess
+
+import pytest
+from commands import SLOW, SMALL, cell_files, finish, stamps, start, stored_values, wait_for
+
+from sepmetrics.experiments._cli import main
+
+pytestmark = pytest.mark.skipif(
+    os.environ.get("SEPMETRICS_TEST_SLURM") != "1",
+    reason="set SEPMETRICS_TEST_SLURM=1 to submit jobs",
+)
+
+
+def status(path, capsys):
+    assert main(["status", "--results", str(path / "results")]) == 0
+    return capsys.readouterr().out
+
+
+def test_a_sweep_matches_the_local_run(tmp_path):
+    local, cluster = tmp_path / "local", tmp_path / "cluster"
+    finish(start(local, "2", "3", "4", *SMALL))
+    finish(start(cluster, "2", "3", "4", *SMALL, "--slurm", "--time", "00:10:00", "--memory", "1G"))
+    assert len(cell_files(cluster)) == 12
+    assert stored_values(cluster) == stored_values(local)
+
+
+def test_scancel_of_a_running_task(tmp_path, capsys):
+    local, cluster = tmp_path / "local", tmp_path / "cluster"
+    sweep = [*SLOW, "--samples", "1000000", "--repetitions", "4"]
+    finish(start(local, *sweep))
+    assert "submitted 4 cells" in finish(start(cluster, *sweep, "--slurm", "--no-wait"))
+    assert "0 done, 4 queued" in status(cluster, capsys)
+    run = start(cluster, *sweep, "--slurm")
+
+    job = max(file.read_text() for file in cluster.glob("results/*/*.job"))
+    wait_for((cluster / f"results/slurm/{job}_0_log.out").exists)
+    subprocess.run(["scancel", job], check=True)
+    assert "submitted 0 cells" in finish(run, code=1)
+    report, finished = status(cluster, capsys), stamps(cluster)
+    assert "3 done, 0 queued, 1 failed" in report
+    assert f"job {job} ended without a result" in report
+
+    assert "submitted 1 cells" in finish(start(cluster, *sweep, "--slurm"))
+    assert finished < stamps(cluster)
+    assert stored_values(cluster) == stored_values(local)
+
+
+def test_a_refused_submission_is_a_clear_error(tmp_path):
+    output = finish(start(tmp_path, "2", *SMALL, "--slurm", "--partition", "absent"), code=2)
+    assert "invalid partition" in output.lower()

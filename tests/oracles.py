@@ -1,0 +1,97 @@
+"""The definitions, written plainly and without the library, for the fast paths to be held to."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from scipy.special import roots_jacobi
+
+from sepmetrics import Activation
+
+REFERENCE = json.loads(Path(__file__).with_name("reference_values.json").read_text())
+ACTIVATIONS = [
+    Activation(),
+    Activation(0),
+    Activation(0, 1.5, -0.5),
+    Activation(1, 1, -0.2),
+    Activation(2, 0.7, 0.4),
+    Activation(3, -1, 2),
+]
+DIFFERENTIABLE = [activation for activation in ACTIVATIONS if activation.alpha > 0]
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+
+def sigma(activation, z):
+    if not isinstance(activation, Activation):
+        return activation(z)
+    step = np.heaviside(z, 0.5)
+    return (activation.a * step + activation.b * (1 - step)) * np.abs(z) ** activation.alpha
+
+
+def features(activation, points, directions):
+    """(n, m). A further column of the directions is the bias."""
+    if directions.shape[1] > points.shape[1]:
+        points = np.column_stack([points, np.ones(len(points))])
+    return sigma(activation, points @ unit(directions).T)
+
+
+def gaps(activation, x, y, directions, x_weights=None, y_weights=None):
+    x_means = np.average(features(activation, x, directions), 0, x_weights)
+    return x_means - np.average(features(activation, y, directions), 0, y_weights)
+
+
+def off_diagonal_mean(matrix, weights=None):
+    weights = np.ones(len(matrix)) if weights is None else weights
+    pairs = np.outer(weights, weights) * (1 - np.eye(len(weights)))
+    return np.average(matrix, weights=pairs)
+
+
+def stein_terms(activation, x, scores, directions, domain, own_scores=None):
+    """(n, d, m): the Stein operator on each feature, its gradient taken by finite differences."""
+    dim = x.shape[1]
+    onto_domain = unit if domain == "sphere" else np.asarray
+    drift = scores if own_scores is None else scores - own_scores
+    if domain == "sphere":
+        drift = drift - (drift * x).sum(axis=1, keepdims=True) * x
+    values = features(activation, x, directions)[:, None]
+    if own_scores is not None:
+        return drift[..., None] * values
+    if domain == "sphere":
+        drift = drift - (dim - 1) * x
+    rises = [
+        features(activation, onto_domain(x + step), directions)
+        - features(activation, onto_domain(x - step), directions)
+        for step in 1e-7 * np.eye(dim)
+    ]
+    return drift[..., None] * values + np.stack(rises, axis=1) / 2e-7
+
+
+def circle(count):
+    angles = 2 * np.pi * (np.arange(count) + 0.5) / count
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def sphere_rule(dim, order):
+    """Nodes and weights that average polynomials of degree below 2 · order exactly."""
+    if dim == 2:
+        return circle(2 * order), np.full(2 * order, 0.5 / order)
+    below, weights = sphere_rule(dim - 1, order)
+    heights, masses = roots_jacobi(order, (dim - 3) / 2, (dim - 3) / 2)
+    rings = [np.column_stack([np.sqrt(1 - t * t) * below, np.full(len(below), t)]) for t in heights]
+    return np.vstack(rings), np.outer(masses / masses.sum(), weights).ravel()
+
+
+def assert_mean(draws, expected):
+    """The mean of independent draws is within 4.5 standard errors, in every entry."""
+    draws = np.asarray(draws)
+    errors = draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
+    assert np.all(np.abs(draws.mean(axis=0) - expected) <= 4.5 * errors + 1e-12)
+
+
+def assert_level(pvalues, level=0.1):
+    """Rejections are at most 3.5 standard errors above their share."""
+    error = np.sqrt(level * (1 - level) / len(pvalues))
+    assert np.mean(np.asarray(pvalues) <= level) <= level + 3.5 * error

@@ -1,0 +1,49 @@
+import pytest
+from numpy.testing import assert_allclose
+from oracles import assert_level
+
+import sepmetrics as sm
+
+
+@pytest.mark.parametrize("metric", ["f1", "f2"])
+@pytest.mark.parametrize("domain", ["sphere", "euclidean"])
+def test_level(metric, domain, rng):
+    pair = sm.pairs.SteinPair(3, 3, gamma=5)
+
+    def pvalue():
+        x = pair.sample(100, rng=rng)[1] if domain == "sphere" else rng.normal(size=(100, 2))
+        score = pair.score if domain == "sphere" else -x
+        return sm.goodness_of_fit_test(x, score, domain=domain, metric=metric, rng=rng).pvalue
+
+    assert_level([pvalue() for _ in range(50)])
+
+
+@pytest.mark.parametrize(("metric", "degree"), [("f1", 3), ("f2", 3), ("f1", 4)])
+def test_power_on_the_sphere(metric, degree, rng):
+    pair = sm.pairs.SteinPair(degree, 3, gamma=5)
+    x, _ = pair.sample(2000, rng=rng)
+    result = sm.goodness_of_fit_test(x, pair.score, domain="sphere", metric=metric, rng=rng)
+    assert result.pvalue <= 0.01
+
+
+@pytest.mark.parametrize("metric", ["f1", "f2"])
+def test_power_against_a_doubled_variance(metric, rng):
+    _, x = sm.pairs.GaussianPair(5, variance=2).sample(2000, rng=rng)
+    assert sm.goodness_of_fit_test(x, -x, domain="euclidean", metric=metric, rng=rng).pvalue <= 0.01
+
+
+def test_the_f2_statistic_is_the_unbiased_square(rng):
+    x = rng.normal(size=(300, 3))
+    result = sm.goodness_of_fit_test(x, -2 * x, domain="euclidean", rng=rng)
+    assert_allclose(
+        result.statistic, sm.f2_stein(x, -2 * x, domain="euclidean", unbiased=True).squared
+    )
+    assert result.direction is None
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"), [("f1", "too small to split"), ("f2", "from 2 rows")]
+)
+def test_one_row_is_refused(metric, message):
+    with pytest.raises(ValueError, match=message):
+        sm.goodness_of_fit_test([1.0], [-1.0], domain="euclidean", metric=metric)

@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_limits
+from oracles import ACTIVATIONS, assert_mean, features, gaps, off_diagonal_mean, unit
+
+import sepmetrics as sm
+
+
+@pytest.mark.parametrize("activation", [*ACTIVATIONS, np.tanh], ids=str)
+@pytest.mark.parametrize("bias", [False, True])
+def test_f2_on_given_directions(activation, bias, rng):
+    x, y, thetas = (
+        rng.normal(size=(30, 3)),
+        rng.normal(size=(17, 3)),
+        rng.normal(size=(9, 3 + bias)),
+    )
+    weights = {"x_weights": rng.random(30), "y_weights": rng.random(17)}
+    result = sm.f2_ipm(x, y, activation=activation, bias=bias, directions=thetas, **weights)
+    assert_allclose(result.squared, np.mean(gaps(activation, x, y, thetas, **weights) ** 2))
+    assert (float(result), result.method) == (pytest.approx(result.squared**0.5), "features")
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float64, 1e-10), (np.float32, 1e-4)])
+@pytest.mark.parametrize(("dim", "bias"), [(5, False), (5, True), (60, True), (300, True)])
+def test_tiles_join_up(dim, bias, dtype, error, rng):
+    x, y = rng.normal(size=(4500, dim)).astype(dtype), rng.normal(size=(2112, dim)).astype(dtype)
+    thetas = rng.normal(size=(600, dim + bias))
+    expected = np.mean(gaps(sm.Activation(), x, y, thetas) ** 2)
+    with threadpool_limits(3):
+        assert_allclose(sm.f2_ipm(x, y, bias=bias, directions=thetas).squared, expected, error)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS, ids=str)
+@pytest.mark.parametrize("method", ["kernel", "features"])
+@pytest.mark.parametrize("paired", [False, True])
+def test_unbiased_drops_the_diagonal(activation, method, paired, rng):
+    x, y = rng.normal(size=(300, 2)), rng.normal(0.3, size=(300 if paired else 70, 2))
+    u = rng.random(300)
+    v = u if paired else rng.random(70)
+    thetas = rng.normal(size=(7, 3)) if method == "features" else None
+
+    def gram(a, b):
+        if thetas is None:
+            return sm.f2_kernel(a, b, activation=activation)
+        return features(activation, a, thetas) @ features(activation, b, thetas).T / 7
+
+    cross = (
+        off_diagonal_mean(gram(x, y), u) if paired else np.average(gram(x, y), None, np.outer(u, v))
+    )
+    expected = off_diagonal_mean(gram(x, x), u) + off_diagonal_mean(gram(y, y), v) - 2 * cross
+    options = {"method": method, "directions": thetas, "x_weights": u, "y_weights": v}
+    result = sm.f2_ipm(x, y, activation=activation, unbiased=True, paired=paired, **options)
+    assert_allclose(result.squared, expected)
+
+
+def test_unbiased_is_centred_on_zero_and_plug_in_is_not(rng):
+    draws = rng.normal(size=(300, 2, 20, 3))
+    results = [sm.f2_ipm(x, y, unbiased=True) for x, y in draws]
+    assert_mean([result.squared for result in results], 0)
+    assert all(result.value == 0 for result in results if result.squared < 0)
+    assert min(sm.f2_ipm(x, y).squared for x, y in draws) > 0
+
+
+@pytest.mark.parametrize("measure", ["uniform", "arcsine"])
+def test_unbiased_f2_matches_the_gaussian_pair(measure, rng):
+    pair = sm.pairs.GaussianPair(5)
+    options = {"bias": pair.bias, "measure": measure, "n_features": 500, "unbiased": True}
+    results = [sm.f2_ipm(*pair.sample(3000, rng=rng), rng=rng, **options) for _ in range(60)]
+    assert_mean([result.squared for result in results], pair.f2_ipm(measure) ** 2)
+
+
+def test_monte_carlo_error_is_the_spread_over_directions(rng):
+    x, y = rng.normal(size=(50, 4)), rng.normal(1, size=(60, 4))
+    exact = sm.f2_ipm(x, y)
+    assert (exact.method, exact.monte_carlo_error) == ("kernel", 0)
+    results = [sm.f2_ipm(x, y, n_features=1000, rng=rng) for _ in range(300)]
+    assert_mean([((r.value - exact.value) / r.monte_carlo_error) ** 2 for r in results], 1)
+    assert sm.f2_ipm(x, x, method="features").monte_carlo_error == 0
+
+
+def test_auto_takes_features_for_many_rows(rng):
+    assert sm.f2_ipm(*rng.normal(size=(2, 5001))).method == "features"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "kernel", "directions": [[1, 0]]}, "with directions"),
+        ({"method": "kernel", "measure": "arcsine"}, "with measure"),
+        ({"method": "kernel", "activation": np.tanh}, "with a callable"),
+        ({"measure": "arcsine", "bias": False}, "needs bias=True"),
+        ({"paired": True}, "as many rows"),
+        ({"unbiased": True}, "at least 2 rows with weight in y"),
+    ],
+)
+def test_contradictions(options, message):
+    with pytest.raises(ValueError, match=message):
+        sm.f2_ipm([0, 1], [2], **options)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS, ids=str)
+@pytest.mark.parametrize("bias", [False, True])
+def test_f1_takes_the_best_given_direction(activation, bias, rng):
+    x, y, thetas = (
+        rng.normal(size=(30, 3)),
+        rng.normal(size=(17, 3)),
+        rng.normal(size=(9, 3 + bias)),
+    )
+    weights = rng.random(30)
+    sizes = np.abs(gaps(activation, x, y, thetas, weights))
+    result = sm.f1_ipm(x, y, activation=activation, bias=bias, directions=thetas, x_weights=weights)
+    assert_allclose(result.value, sizes.max())
+    assert_allclose(result.direction, unit(thetas[sizes.argmax()]))
+    gap = np.average(result.witness(x), weights=weights) - result.witness(y).mean()
+    assert_allclose(gap, result.value)
+
+
+def test_held_out_f1_has_no_upward_bias(rng):
+    draws = rng.normal(size=(60, 2, 40, 4))
+    assert_mean([sm.f1_ipm(x, y, holdout=0.5, rng=rng).value for x, y in draws], 0)
+
+
+@pytest.mark.parametrize("metric", [sm.f1_ipm, sm.max_sliced_wasserstein])
+def test_paired_rows_are_split_together(metric, rng):
+    x = rng.normal(size=(60, 3))
+    assert metric(x, x, holdout=0.5, paired=True, rng=0).value == 0
+    assert metric(x, x, holdout=0.5, rng=0).value != 0

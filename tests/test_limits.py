@@ -1,0 +1,74 @@
+"""Work past a limit is refused before it starts; below it, memory is bounded by tiles."""
+
+import subprocess
+import sys
+import tracemalloc
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+import sepmetrics as sm
+
+# Each would need far more than the cap, and its error names the cheaper way.
+REFUSALS = {
+    "sm.f2_kernel(line, line)": "f2_ipm sums it in tiles",
+    "sm.f2_ipm(line, line, method='kernel')": "use method='features'",
+    "sm.f2_ipm(line, line, n_features=10**10)": "lower n_features",
+    "sm.f2_stein(line, line, domain='euclidean', method='kernel')": "use method='features'",
+    "sm.sliced_wasserstein(wide, wide, n_projections=10**8)": "lower n_projections",
+    "sm.sliced_wasserstein(wide, wide, subspace_dim=2)": "use subspace_dim=1",
+    "sm.max_sliced_wasserstein(wide, wide, subspace_dim=2)": "use subspace_dim=1",
+    "sm.two_sample_test(line, line, n_resamples=10**6)": "lower n_resamples",
+    "sm.goodness_of_fit_test(line, line, domain='euclidean')": "metric='f1'",
+    "sm.f1_stein(wide.T, wide.T, domain='euclidean')": "use the F2 discrepancy",
+    "sm.sphere.spherical_harmonics(20, np.eye(20))": "legendre_harmonic gives the zonal one",
+    "sm.sphere.spherical_harmonics(8, np.eye(10).repeat(10**4, 0))": "pass x in batches",
+    "sm.sphere.sample_uniform(10**9, 10)": "draw in batches",
+    "sm.pairs.LegendrePair(2, 10).sample(10**9)": "draw in batches",
+}
+CAPPED = """
+import resource, sys
+import numpy as np, sepmetrics as sm
+line, wide = np.arange(200_000.0), np.ones((4000, 10))
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**29, used + 2**29))
+for source in sys.argv[1:]:
+    try:
+        print("accepted", eval(source))
+    except ValueError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap is set through /proc")
+def test_refusals_under_a_memory_cap():
+    command = [sys.executable, "-c", CAPPED, *REFUSALS]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    for line, advice in zip(lines, REFUSALS.values(), strict=True):
+        assert advice in line
+
+
+def peak_megabytes(function, *samples, **options):
+    with threadpool_limits(2):
+        tracemalloc.start()
+        function(*samples, **options)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    return peak / 1e6
+
+
+def test_the_kernel_is_summed_in_tiles(rng):
+    assert peak_megabytes(sm.f2_ipm, *rng.normal(size=(2, 10_000, 3)), method="kernel") < 50
+
+
+@pytest.mark.parametrize("unbiased", [False, True])
+def test_features_are_summed_in_tiles(unbiased, rng):
+    # All features at once would take 1300 MB.
+    x, y = rng.normal(size=(2, 40_000, 3))
+    assert peak_megabytes(sm.f2_ipm, x, y, n_features=4096, unbiased=unbiased) < 50
+
+
+def test_slices_are_sorted_in_batches(rng):
+    # All projections at once would take 160 MB.
+    x, y = rng.normal(size=(2, 10_000, 3))
+    assert peak_megabytes(sm.sliced_wasserstein, x, y, n_projections=1000) < 50
