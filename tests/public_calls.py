@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from oracles import unit
 
 import sepmetrics as sm
+from oracles import unit
 from sepmetrics import bounds, pairs, plotting, sphere
 
 

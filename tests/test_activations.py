@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import ACTIVATIONS, sigma
 
+from oracles import ACTIVATIONS, sigma
 from sepmetrics import Activation
 
 

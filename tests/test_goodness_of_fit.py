@@ -1,8 +1,8 @@
 import pytest
 from numpy.testing import assert_allclose
-from oracles import assert_level
 
 import sepmetrics as sm
+from oracles import assert_level
 
 
 @pytest.mark.parametrize("metric", ["f1", "f2"])

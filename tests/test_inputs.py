@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from oracles import ACTIVATIONS, DIFFERENTIABLE, unit
-from public_calls import CALLS, ON_SPHERE, SCORE, WEIGHTS, X, Y, public_functions
 from threadpoolctl import threadpool_limits
 
 import sepmetrics as sm
+from oracles import ACTIVATIONS, DIFFERENTIABLE, unit
+from public_calls import CALLS, ON_SPHERE, SCORE, WEIGHTS, X, Y, public_functions
 
 same = partial(assert_allclose, rtol=1e-9, atol=1e-12)
 

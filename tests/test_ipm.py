@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_limits
-from oracles import ACTIVATIONS, assert_mean, features, gaps, off_diagonal_mean, unit
 
 import sepmetrics as sm
+from oracles import ACTIVATIONS, assert_mean, features, gaps, off_diagonal_mean, unit
 
 
 @pytest.mark.parametrize("activation", [*ACTIVATIONS, np.tanh], ids=str)

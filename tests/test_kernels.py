@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import ACTIVATIONS, assert_mean, circle, features
 
 import sepmetrics as sm
+from oracles import ACTIVATIONS, assert_mean, circle, features
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS, ids=str)

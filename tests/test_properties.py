@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from oracles import ACTIVATIONS
 from scipy.stats import special_ortho_group
 
 import sepmetrics as sm
+from oracles import ACTIVATIONS
 
 
 @st.composite

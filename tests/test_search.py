@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import ACTIVATIONS, DIFFERENTIABLE, circle, gaps, sphere_rule, unit
 from scipy import stats
 
 import sepmetrics as sm
+from oracles import ACTIVATIONS, DIFFERENTIABLE, circle, gaps, sphere_rule, unit
 from sepmetrics._gap_contrast import GapContrast
 from sepmetrics._geometry import Geometry
 from sepmetrics._samples import as_two_samples

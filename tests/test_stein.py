@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+
+import sepmetrics as sm
 from oracles import (
     ACTIVATIONS,
     DIFFERENTIABLE,
@@ -10,8 +12,6 @@ from oracles import (
     stein_terms,
     unit,
 )
-
-import sepmetrics as sm
 
 FORMS = [(a, False) for a in DIFFERENTIABLE] + [(a, True) for a in ACTIVATIONS]
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from oracles import DIFFERENTIABLE, REFERENCE, assert_mean, circle, sphere_rule, stein_terms, unit
 
 import sepmetrics as sm
+from oracles import DIFFERENTIABLE, REFERENCE, assert_mean, circle, sphere_rule, stein_terms, unit
 from sepmetrics import Activation, bounds
 from sepmetrics.pairs import GaussianPair, LegendrePair, SteinPair, indistinguishable_pair
 

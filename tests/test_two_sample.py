@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import assert_level, unit
 from scipy import stats
 from sklearn.datasets import load_digits
 
 import sepmetrics as sm
+from oracles import assert_level, unit
 
 LEARNED = ["f1", "max_sliced"]
 

@@ -4,11 +4,11 @@ import numpy as np
 import ot
 import pytest
 from numpy.testing import assert_allclose
-from oracles import assert_mean, unit
 from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 import sepmetrics as sm
+from oracles import assert_mean, unit
 
 BOTH = pytest.mark.parametrize("metric", [sm.sliced_wasserstein, sm.max_sliced_wasserstein])
 

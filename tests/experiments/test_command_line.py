@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from commands import SMALL, cell_files, folders, stamps, stored_values
 from matplotlib.figure import Figure
 
+from commands import SMALL, cell_files, folders, stamps, stored_values
 from sepmetrics.experiments import _catalogue
 from sepmetrics.experiments._cli import main
 

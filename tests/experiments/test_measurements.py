@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import assert_mean, off_diagonal_mean
 
+from oracles import assert_mean, off_diagonal_mean
 from sepmetrics.experiments._catalogue import EXPERIMENTS
 from sepmetrics.experiments._series import separation_rows
 from sepmetrics.experiments._streaming import stream

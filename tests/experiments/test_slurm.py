@@ -4,8 +4,8 @@ import os
 import subprocess
 
 import pytest
-from commands import SLOW, SMALL, cell_files, finish, stamps, start, stored_values, wait_for
 
+from commands import SLOW, SMALL, cell_files, finish, stamps, start, stored_values, wait_for
 from sepmetrics.experiments._cli import main
 
 pytestmark = pytest.mark.skipif(

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from commands import cell_files, folders
 
 import sepmetrics
+from commands import cell_files, folders
 from sepmetrics.experiments import _store
 from sepmetrics.experiments._cells import Cell
 from sepmetrics.experiments._cli import main

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from commands import SLOW, cell_files, finish, stamps, start, stored_values, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers are found through /proc")

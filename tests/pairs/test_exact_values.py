@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import REFERENCE, circle, stein_terms
 
+from oracles import REFERENCE, circle, stein_terms
 from sepmetrics import Activation
 from sepmetrics.pairs import GaussianPair, LegendrePair, SteinPair
 

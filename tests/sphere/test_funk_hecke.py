@@ -2,8 +2,8 @@ import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import ACTIVATIONS, sigma
 
+from oracles import ACTIVATIONS, sigma
 from sepmetrics import Activation
 from sepmetrics.sphere import funk_hecke
 

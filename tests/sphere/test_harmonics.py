@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import REFERENCE, sphere_rule, unit
 
+from oracles import REFERENCE, sphere_rule, unit
 from sepmetrics import Activation, sphere
 
 CASES = [(0, 2), (3, 2), (0, 4), (1, 3), (4, 3), (3, 4), (3, 6)]

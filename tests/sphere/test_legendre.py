@@ -2,9 +2,9 @@ import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import REFERENCE
 from scipy.special import roots_jacobi
 
+from oracles import REFERENCE
 from sepmetrics import sphere
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import assert_mean, unit
 from scipy import stats
 
+from oracles import assert_mean, unit
 from sepmetrics import sphere
 
 RARE = 1e-4
