@@ -12,7 +12,7 @@ def describe_machine() -> str:
     names = ("numpy", "scipy", "POT", "dcor")
     return (
         f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
-        f"{blas['internal_api']} {blas['version']} ({blas.get('architecture')}), "
+        f"{blas['internal_api']} ({blas.get('architecture')}), "
         + ", ".join(f"{name} {version(name)}" for name in names)
     )
 
