@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import sepmetrics as sm
 from oracles import assert_level
+from sepmetrics._resampling import null_means
 
 
 @pytest.mark.parametrize("metric", ["f1", "f2"])
@@ -47,3 +49,24 @@ def test_the_f2_statistic_is_the_unbiased_square(rng):
 def test_one_row_is_refused(metric, message):
     with pytest.raises(ValueError, match=message):
         sm.goodness_of_fit_test([1.0], [-1.0], domain="euclidean", metric=metric)
+
+
+@pytest.mark.parametrize("metric", ["f1", "f2"])
+@pytest.mark.parametrize(("mean", "scale"), [(1e3, 1), (0, 1e-4), (-5e4, 1e3)])
+def test_power_does_not_depend_on_the_units(metric, mean, scale, rng):
+    _, z = sm.pairs.GaussianPair(3, variance=2).sample(1000, rng=rng)
+    options = {"domain": "euclidean", "metric": metric, "rng": rng}
+    assert sm.goodness_of_fit_test(mean + scale * z, -z / scale, **options).pvalue <= 0.01
+
+
+@pytest.mark.parametrize("metric", ["f1", "f2"])
+def test_level_after_standardising(metric, rng):
+    options = {"domain": "euclidean", "metric": metric, "rng": rng}
+    draws = rng.normal(size=(40, 100, 2))
+    assert_level([sm.goodness_of_fit_test(50 + z / 9, -9 * z, **options).pvalue for z in draws])
+
+
+def test_the_bootstrap_of_a_mean_holds_its_level_on_skewed_terms(rng):
+    draws = 1 - rng.exponential(size=(3000, 30))
+    pvalues = [(1 + np.sum(null_means(terms, 99, rng) >= terms.mean())) / 100 for terms in draws]
+    assert_level(pvalues, 0.05)

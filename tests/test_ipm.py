@@ -126,3 +126,37 @@ def test_paired_rows_are_split_together(metric, rng):
     x = rng.normal(size=(60, 3))
     assert metric(x, x, holdout=0.5, paired=True, rng=0).value == 0
     assert metric(x, x, holdout=0.5, rng=0).value != 0
+
+
+def shared_column(x, y):
+    x[:, 0] = y[:, 0] = 1e9 * x[:, 0]
+
+
+def shared_row(x, y):
+    x[7] = y[7] = 1e11
+
+
+@pytest.mark.parametrize("share", [shared_column, shared_row])
+def test_something_large_and_shared_does_not_turn_f2_into_rounding(share, rng):
+    x, y = rng.normal(size=(2, 400, 3))
+    y[:, 1] += 1
+    share(x, y)
+    result = sm.f2_ipm(x, y, rng=rng)
+    squares = gaps(sm.Activation(), x, y, rng.normal(size=(4096, 4))) ** 2
+    assert abs(result.value - squares.mean() ** 0.5) < 4.5 * 2**0.5 * result.monte_carlo_error
+    with pytest.raises(ValueError, match="differ by under a millionth"):
+        sm.f2_ipm(x, y, method="kernel")
+    options = {"metric": "f2", "standardize": False, "paired": True, "rng": rng}
+    assert sm.two_sample_test(x, y, **options).pvalue <= 0.01
+
+
+def test_a_wide_float32_column_does_not_hide_the_offset_of_another(rng):
+    x, y = rng.normal([0, 5000], [300, 0.01], size=(2, 500, 2)).astype(np.float32)
+    y[:, 0] = x[:, 0]
+    exact = sm.f1_ipm(x.astype(float), y.astype(float), rng=0).value
+    assert_allclose(sm.f1_ipm(x, y, rng=0).value, exact, rtol=1e-3)
+
+
+def test_the_kernel_accepts_equal_samples_of_mixed_scales(rng):
+    x = rng.normal(size=(300, 3)) * [1e-3, 1, 1e3]
+    assert sm.f2_ipm(x, rng.permutation(x), method="kernel").value < 1e-7 * np.abs(x).max()

@@ -150,3 +150,19 @@ def test_more_columns_than_rows_some_of_them_constant(metric, rng):
 def test_too_small_to_split(metric):
     with pytest.raises(ValueError, match="y is too small to split"):
         metric(np.arange(20), [1, 2], holdout=0.5)
+
+
+@BOTH
+@pytest.mark.parametrize("holdout", [0, 0.5])
+def test_higher_moments_lead_to_a_shape_in_many_dimensions(metric, holdout, rng):
+    axis, (x, y) = unit(rng.normal(size=20)), rng.normal(size=(2, 8000, 20))
+    y += np.outer(rng.choice([-1, 1], 8000) - y @ axis, axis)
+    assert cosine(metric(x, y, holdout=holdout, rng=rng), axis) > 0.95
+
+
+def test_a_step_does_not_depend_on_the_origin_or_the_units(rng):
+    x, y = sm.pairs.GaussianPair(6, axis=rng.normal(size=6)).sample(1000, rng=rng)
+    units, origin = np.logspace(-2, 3, 6), 1e5 * rng.normal(size=6)
+    plain = sm.f1_ipm(x, y, activation=sm.Activation(0), rng=rng)
+    moved = sm.f1_ipm(x * units + origin, y * units + origin, activation=sm.Activation(0), rng=rng)
+    assert_allclose(moved.value, plain.value, rtol=0.05)

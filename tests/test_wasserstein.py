@@ -93,3 +93,15 @@ def test_a_missing_extra_says_how_to_install_it(metric, monkeypatch):
     monkeypatch.setitem(sys.modules, "ot", None)
     with pytest.raises(ImportError, match=r"pip install.*transport"):
         metric(np.eye(3), np.eye(3), subspace_dim=2)
+
+
+@pytest.mark.parametrize(("p", "outlier"), [(4, 1e6), (2, 1e9), (20, 0), (300, 0)])
+@pytest.mark.parametrize("n_y", [60, 41])
+def test_transport_resolves_costs_far_below_the_largest(p, outlier, n_y, rng):
+    # On a line within the plane, sorting gives the optimal plan.
+    x, y = (np.append(rng.normal(size=n), outlier) for n in (60, n_y))
+    options = {"p": p, "x_weights": [n_y] * 60 + [60], "y_weights": [60] * (n_y + 1)}
+    planar = sm.sliced_wasserstein(
+        *(np.outer(v, [0.6, 0.8]) for v in (x, y)), subspace_dim=2, **options
+    )
+    assert_allclose(planar.value, sm.sliced_wasserstein(x, y, **options).value, rtol=1e-6)

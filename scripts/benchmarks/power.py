@@ -80,9 +80,11 @@ def small_shift(rng: Generator) -> Pair:
     return rng.standard_normal((200, 100)), rng.standard_normal((200, 100)) + 0.07
 
 
-def goodness_of_fit(x: Array, score: Array, domain: str, rng: Generator) -> list[bool]:
+def goodness_of_fit(
+    x: Array, score: Array, domain: str, rng: Generator, alpha: int = 1
+) -> list[bool]:
     test = partial(sm.goodness_of_fit_test, x, score, domain=domain, n_resamples=RESAMPLES, rng=rng)
-    return [test(metric=metric).pvalue <= LEVEL for metric in FIT]
+    return [test(metric=metric, activation=sm.Activation(alpha)).pvalue <= LEVEL for metric in FIT]
 
 
 def on_sphere(degree: int, n: int, true_model: bool, rng: Generator) -> list[bool]:
@@ -94,6 +96,11 @@ def on_sphere(degree: int, n: int, true_model: bool, rng: Generator) -> list[boo
 def on_space(variance: float, n: int, rng: Generator) -> list[bool]:
     x = sm.pairs.GaussianPair(5, variance=variance).sample(n, rng=rng)[1]
     return goodness_of_fit(x, -x, "euclidean", rng)
+
+
+def on_plane(alpha: int, n: int, rng: Generator) -> list[bool]:
+    x = rng.standard_normal((n, 2))
+    return goodness_of_fit(x, -x, "euclidean", rng, alpha)
 
 
 def rates(
@@ -124,6 +131,11 @@ def level() -> bool:
     }
     pairs = [(name, partial(two_sample, draw), 0, 0.07, 4) for name, draw in samples.items()]
     fits = [(name, outcome, 0, 0.08, 2) for name, outcome in models.items()]
+    # Where the asymptotic level has not set in.
+    fits += [
+        (f"Gaussian in R², α = {alpha}, n = {n}", partial(on_plane, alpha, n), 0, 1, 0)
+        for alpha, n in ((1, 40), (1, 300), (3, 100), (3, 1000))
+    ]
     return rates(TWO_SAMPLE + PEERS, LEVEL_DRAWS, pairs) & rates(FIT, LEVEL_DRAWS, fits)
 
 

@@ -26,7 +26,7 @@ _STRIP_ROWS, _STRIP_WIDTH = 64, 48
 def draw_directions(
     name: str, count: int, dim: int, bias: bool, measure: str, rng: np.random.Generator
 ) -> Array:
-    check_memory(f"{name} = {count:,}", 24 * count * (dim + bias), f"lower {name}")
+    check_memory(f"{name} = {count:,}", count * (32 * (dim + bias) + 48), f"lower {name}")
     if measure == "uniform":
         return uniform_rows(count, dim + bias, rng)
     tilts = rng.uniform(-np.pi / 2, np.pi / 2, (count, 1))

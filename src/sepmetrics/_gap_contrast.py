@@ -62,17 +62,34 @@ class GapContrast(Contrast):
         return np.hstack([best[:, :-1] @ normals, best[:, count : count + self.bias]])
 
     def climb(self, starts: Array, rows: Array, rng: np.random.Generator, progress: bool) -> Found:
+        if not (self.jumps and self.bias):
+            return self._search(starts, rows, rng, progress)
+        # A step ignores the length of θ, so it can be sought on standardised columns.
+        centre, scales = rows.mean(axis=0), (rows - rows[0]).std(axis=0)
+        scales[scales == 0] = 1
+        x, y = (
+            ((sample.points - centre) / scales).astype(sample.points.dtype)
+            for sample in (self.samples.x, self.samples.y)
+        )
+        starts = np.column_stack([starts[:, :-1] * scales, starts @ np.append(centre, 1)])
+        found = self.on(self.samples.with_points(x, y))._search(
+            normalised(starts), (rows - centre) / scales, rng, progress
+        )
+        normal = found.directions[0, :-1] / scales
+        climbed = np.append(normal, found.directions[0, -1] - normal @ centre)
+        options = usable(np.vstack([climbed, self._best_step(normal)]))
+        return replace(best_of(self, options), converged=found.converged)
+
+    def _search(
+        self, starts: Array, rows: Array, rng: np.random.Generator, progress: bool
+    ) -> Found:
         scattered = scattered_normals(rows, _STARTS, rng)
         if self.bias:
             scattered = with_random_offsets(scattered, rows, rng)
         starts = np.vstack([starts, scattered])
         starts = np.vstack([starts, self._through_origin(starts[:64], rows.mean(axis=0))])
         geometry = Geometry(rows, self.bias)
-        found = search(self, starts, geometry, max_steps=self.max_steps, progress=progress)
-        if not (self.jumps and self.bias):
-            return found
-        options = np.vstack([found.directions, self._best_step(found.directions[0, :-1])])
-        return replace(best_of(self, options), converged=found.converged)
+        return search(self, starts, geometry, max_steps=self.max_steps, progress=progress)
 
     def _through_origin(self, starts: Array, centre: Array) -> Array:
         """The starts turned so that their kinks meet both the origin and the data's centre.
@@ -89,4 +106,4 @@ class GapContrast(Contrast):
         places, index = np.unique(line.pooled().ravel().astype(np.float64), return_inverse=True)
         gaps = np.bincount(index, np.append(line.x.weights, -line.y.weights)).cumsum()
         best = np.abs(gaps).argmax()
-        return usable(np.append(normal, -places[best : best + 2].mean())[None])
+        return np.append(normal, -places[best : best + 2].mean())

@@ -1,25 +1,30 @@
 """Stein tests of whether a sample comes from a model known by its score."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._activations import RELU, Activation
 from ._features import u_statistic
-from ._kernels import MAX_KERNEL_ROWS, kernel_cancels, quadratic_forms
+from ._kernels import MAX_KERNEL_ROWS, quadratic_forms
+from ._precision import kernel_cancels
 from ._resampling import (
     HypothesisResult,
     as_resample_count,
     as_test_holdout,
+    null_means,
     random_signs,
     ranked,
-    weighted_sums,
 )
 from ._samples import split_rows
-from ._stein_field import as_stein_field
+from ._stein_field import SteinField, as_stein_field
 from ._stein_kernel import stein_tiles
 from ._stein_search import clearest_field
 from ._types import Seed, Vectorised
 from ._validation import as_rng, check_choice
+
+_USUAL_SCALE = 4
 
 
 def goodness_of_fit_test(
@@ -35,7 +40,7 @@ def goodness_of_fit_test(
     rng: Seed = None,
     progress: bool = False,
 ) -> HypothesisResult:
-    """A wild-bootstrap test that x comes from the model, by Stein's identity for operator (10).
+    """A bootstrap test that x comes from the model, by Stein's identity for operator (10).
 
     For `"f2"` the statistic is the unbiased squared discrepancy (12), on up to 100,000 rows. For
     `"f1"` a test field is learned on some rows, and the statistic is its mean Stein term on the
@@ -44,6 +49,9 @@ def goodness_of_fit_test(
 
     `x` is (n, d); `score` and `domain` are as in `f2_stein`. Keep the `bias`: without it ReLU
     features on the sphere are blind to every even degree from 4 up.
+
+    Features have power near unit scale. So on R^d, if a column's deviation is outside [1/4, 4] or
+    its mean is over 4 deviations from 0, x and the model are both standardised first.
 
     >>> x = np.random.default_rng(0).normal(loc=1.0, size=(200, 2))
     >>> goodness_of_fit_test(x, lambda x: -x, domain="euclidean", rng=0).pvalue
@@ -55,11 +63,13 @@ def goodness_of_fit_test(
     n = len(field.points)
     count = as_resample_count(n_resamples, n)
 
+    if not field.on_sphere:
+        field = _near_unit_scale(field)
+
     if metric == "f1":
         fit, held = map(field.take, split_rows("x", n, holdout, rng))
         terms = held.row_terms(clearest_field(fit, rng, progress))
-        means = weighted_sums(terms, random_signs(len(terms), count, rng)) / len(terms)
-        return ranked(means, np.abs(terms).max())
+        return ranked(np.append(terms.mean(), null_means(terms, count, rng)), np.abs(terms).max())
 
     if not 2 <= n <= MAX_KERNEL_ROWS:
         raise ValueError(
@@ -68,10 +78,20 @@ def goodness_of_fit_test(
         )
     if kernel_cancels(field.bias, field.points):
         raise ValueError(
-            "x varies by under a millionth of its size, or of the bias 1, so the kernel would be "
-            "all rounding: centre and rescale x and the model"
+            "x varies by under a millionth of its size, so the kernel would be all rounding: use "
+            "metric='f1'"
         )
     forms, diagonal = quadratic_forms(stein_tiles(field), random_signs(n, count, rng), progress)
     return ranked(
         u_statistic(forms / n**2, diagonal.sum() / n**2, np.full(n, 1 / n)), diagonal.mean()
     )
+
+
+def _near_unit_scale(field: SteinField) -> SteinField:
+    """The same question in standardised coordinates, where the score is multiplied by the scale."""
+    centre = field.points.mean(axis=0, dtype=np.float64)
+    scales = (field.points - field.points[0]).std(axis=0, dtype=np.float64)
+    scales[scales == 0] = 1
+    if np.max([scales, 1 / scales, np.abs(centre) / scales]) <= _USUAL_SCALE:
+        return field
+    return replace(field, points=(field.points - centre) / scales, drift=field.drift * scales)

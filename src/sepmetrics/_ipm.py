@@ -1,6 +1,7 @@
 """The F1 and F2 integral probability metrics."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,11 +10,13 @@ from ._activations import RELU, Activation, activate, check_homogeneous, check_v
 from ._averaging import F2Result, check_unbiased, f2_directions
 from ._features import MEASURES, gaps_and_noise, moment_gaps, preactivations, u_statistic
 from ._gap_contrast import GapContrast
-from ._kernels import gram_tiles, kernel_cancels, quadratic_forms
+from ._kernels import gram_tiles, quadratic_forms, typical_entry
 from ._learning import maximise, sign_of
+from ._precision import has_fine_detail, kernel_cancels
 from ._samples import TwoSamples, as_two_samples
 from ._types import Array, Columns, Seed, Vectorised
 from ._validation import as_directions, as_holdout, as_points, as_rng, check_choice, check_flags
+from .sphere._sampling import uniform_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +114,7 @@ def f2_ipm(
     `method="kernel"` is the closed form, in O(n²) time, for up to 100,000 rows in all.
     `"features"` averages over `n_features` directions (4096 by default) and takes any vectorised
     activation. `"auto"` takes the kernel where it applies, there are at most 10,000 rows in all,
-    and `n_features` is not given.
+    `n_features` is not given, and rounding does not swamp the kernel's sum.
 
     The plug-in value is too high by a noise floor of order 1/√n. `unbiased` removes it from
     `squared` with a U-statistic over rows, or over pairs of rows if they are `paired`.
@@ -129,9 +132,9 @@ def f2_ipm(
     if unbiased:
         check_unbiased("x", samples.x.weights)
         check_unbiased("y", samples.y.weights)
-    thetas = f2_directions(
+    choose = partial(
+        f2_directions,
         method,
-        kernel_obstacle(samples, activation, bias, measure),
         shape=(samples.size, samples.dim),
         bias=bias,
         measure=measure,
@@ -139,10 +142,14 @@ def f2_ipm(
         directions=directions,
         rng=rng,
     )
+    thetas = choose(kernel_obstacle(samples, activation, bias, measure))
     if thetas is None:
         assert isinstance(activation, Activation)
-        squared = _kernel_squared(samples, activation, bias, unbiased, progress)
-        return F2Result.from_kernel(squared, unbiased)
+        squared, plug_in = _kernel_squared(samples, activation, bias, unbiased, progress)
+        if not kernel_lost_a_difference(samples, activation, bias, plug_in):
+            return F2Result.from_kernel(squared, unbiased)
+        thetas = choose("x and y that differ by under a millionth of their size")
+        assert thetas is not None
     if unbiased:
         gaps, noise = gaps_and_noise(samples, thetas, activation, progress)
         return F2Result.from_features(gaps**2 - noise)
@@ -161,9 +168,23 @@ def kernel_obstacle(
     return None
 
 
+def kernel_lost_a_difference(
+    samples: TwoSamples, activation: Activation, bias: bool, plug_in: float
+) -> bool:
+    """A large column or row that both samples share can leave F2² with under 3 good digits."""
+    pooled = samples.pooled()
+    typical = typical_entry(pooled, activation, bias)
+    if abs(plug_in) >= 1e-13 * typical or not has_fine_detail(pooled):
+        return False
+    # Gaps are not squared, so a few of them tell a lost difference from a true 0.
+    thetas = uniform_rows(32, samples.dim + bias, np.random.default_rng(0))
+    return bool(np.abs(moment_gaps(samples, thetas, activation)).max() > 1e-14 * typical**0.5)
+
+
 def _kernel_squared(
     samples: TwoSamples, activation: Activation, bias: bool, unbiased: bool, progress: bool
-) -> Array:
+) -> tuple[Array, float]:
+    """F2², and the plug-in F2² that shows how much of the kernel's entries cancelled."""
     pooled, x, y = samples.pooled(), samples.x, samples.y
     tile = gram_tiles(pooled, pooled, activation, bias)
     n = len(x)
@@ -175,12 +196,13 @@ def _kernel_squared(
             return within - (tile(rows, y_columns) + tile(y_rows, columns))
 
         forms, diagonal = quadratic_forms(difference, x.weights[:, None], progress)
-        return u_statistic(forms[0], x.weights**2 @ diagonal, x.weights)
+        return u_statistic(forms[0], x.weights**2 @ diagonal, x.weights), forms[0]
 
     vectors = np.zeros((samples.size, 3))
     vectors[:n, [0, 1]], vectors[n:, [0, 2]] = x.weights[:, None], -y.weights[:, None]
-    (squared, x_form, y_form), diagonal = quadratic_forms(tile, vectors, progress)
+    (plug_in, x_form, y_form), diagonal = quadratic_forms(tile, vectors, progress)
+    squared = plug_in
     if unbiased:
         squared += u_statistic(x_form, x.weights**2 @ diagonal[:n], x.weights) - x_form
         squared += u_statistic(y_form, y.weights**2 @ diagonal[n:], y.weights) - y_form
-    return squared
+    return squared, plug_in

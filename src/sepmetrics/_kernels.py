@@ -8,15 +8,13 @@ from numpy.typing import ArrayLike
 
 from ._activations import RELU, Activation, check_homogeneous
 from ._parallel import spans, thread_map
-from ._samples import as_two_samples, reach_and_spread
+from ._samples import as_two_samples
 from ._types import Array
 from ._validation import check_flags, check_memory, check_result
 
 KernelTile = Callable[[slice, slice], Array]
 MAX_KERNEL_ROWS = 100_000
 _TILE_SIDE = 256
-# The kernel is quadratic in the rows, so below this contrast its sums keep under 4 digits.
-_MIN_CONTRAST = 1e-6
 
 
 def f2_kernel(
@@ -53,12 +51,6 @@ def f2_kernel(
 
     list(thread_map(fill, spans(shape[0], _TILE_SIDE), progress))
     return gram
-
-
-def kernel_cancels(bias: bool, *arrays: Array) -> bool:
-    """Whether rounding would swamp a difference of kernel means on these rows."""
-    reach, spread = reach_and_spread(*arrays)
-    return 0 < spread < _MIN_CONTRAST * max(reach, bias)
 
 
 def polar(points: Array, bias: bool) -> tuple[Array, Array]:
@@ -117,6 +109,13 @@ def gram_tiles(x: Array, y: Array, activation: Activation, bias: bool) -> Kernel
         return values
 
     return tile
+
+
+def typical_entry(points: Array, activation: Activation, bias: bool) -> float:
+    """k(x, x) at the mean size of a row, which bounds the mean size of an entry."""
+    units, norms = polar(points, bias)
+    peak = profile(activation, units.shape[1], np.ones(1))[0][0]
+    return float(peak * np.mean(norms**activation.alpha) ** 2)
 
 
 def quadratic_forms(

@@ -18,6 +18,8 @@ _BATCH_MIN_SIZE = 2**18
 _BATCH_MAX_SIZE = 2**25
 # Rounding in two cumulative sums leaves slivers of mass that a high power would magnify.
 _SLIVER = 1e-14
+# The largest cost that the transport solver is shown, in units of the plan's mean cost.
+_HEADROOM = 1e3
 
 # Rows of x, rows of y, and the mass that moves between them.
 Plan = tuple[Array, Array, Array]
@@ -161,13 +163,15 @@ def _pot() -> ModuleType:
     return ot
 
 
-def frame_slopes(samples: TwoSamples, frames: Array, p: float, progress: bool = False) -> Array:
-    """For each (q, d) frame, W_p by exact transport, then its flattened gradient."""
+def _optimal_plan(samples: TwoSamples, distances: Array, p: float) -> Plan:
+    """Exact transport. The solver sees no cost far below its largest, so long moves are clipped.
 
-    def solve(frame: Array) -> Array:
-        x, y = samples.x.points @ frame.T, samples.y.points @ frame.T
-        costs = cdist(x, y)
-        costs /= costs.max() or 1.0
+    Clipping only lowers costs, so a best plan that makes no clipped move is best without it too.
+    """
+    ceiling, headroom = distances.max() or 1.0, _HEADROOM
+    while True:
+        costs = np.minimum(distances, ceiling)
+        costs /= ceiling
         costs **= p
         flows, log = _pot().emd(
             samples.x.weights, samples.y.weights, costs, numItermax=10**9, log=True
@@ -175,7 +179,22 @@ def frame_slopes(samples: TwoSamples, frames: Array, p: float, progress: bool = 
         if log["warning"]:
             raise RuntimeError(f"exact transport failed: {log['warning']}")
         x_rows, y_rows = np.nonzero(flows > _SLIVER)
-        plan = x_rows, y_rows, flows[x_rows, y_rows]
-        return _slopes(samples, [_pulls(samples, plan, (x[x_rows] - y[y_rows]).T, p)])
+        lengths, masses = distances[x_rows, y_rows], flows[x_rows, y_rows]
+        value = _power_mean(lengths, masses, p)
+        if lengths.max() > ceiling:
+            ceiling, headroom = ceiling * 10 ** (1 / p), headroom * 10
+        elif 0 < value < ceiling * (headroom * _HEADROOM) ** (-1 / p):
+            ceiling = value * headroom ** (1 / p)
+        else:
+            return x_rows, y_rows, masses
+
+
+def frame_slopes(samples: TwoSamples, frames: Array, p: float, progress: bool = False) -> Array:
+    """For each (q, d) frame, W_p by exact transport, then its flattened gradient."""
+
+    def solve(frame: Array) -> Array:
+        x, y = samples.x.points @ frame.T, samples.y.points @ frame.T
+        plan = _optimal_plan(samples, cdist(x, y), p)
+        return _slopes(samples, [_pulls(samples, plan, (x[plan[0]] - y[plan[1]]).T, p)])
 
     return np.vstack(list(thread_map(solve, list(frames), progress)))

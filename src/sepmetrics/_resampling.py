@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ._ipm import Witness
+from ._parallel import spans
 from ._types import Array, Columns
 from ._validation import as_holdout, as_integer, check_memory
+
+_BLOCK_SIZE = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,3 +67,19 @@ def random_signs(rows: int, count: int, rng: np.random.Generator) -> Array:
 def weighted_sums(values: Array, coefficients: Array) -> Array:
     """values @ coefficients, without a float copy of all the coefficients."""
     return np.einsum("i,ij->j", values, coefficients)
+
+
+def null_means(terms: Array, count: int, rng: np.random.Generator) -> Array:
+    """Sorted draws of the mean of such terms, were their expectation 0.
+
+    Sign flips are exact for symmetric terms, but reject too often on skewed ones. The studentised
+    bootstrap corrects for skew, but fails on very few terms. Each quantile takes the larger.
+    """
+    n, centred, deviation = len(terms), terms - terms.mean(), terms.std()
+    flipped = weighted_sums(terms, random_signs(n, count, rng))[1:] / n
+    studentised = np.zeros(count)
+    for block in spans(count, max(1, _BLOCK_SIZE // n)) if deviation else ():
+        draws = rng.choice(centred, (block.stop - block.start, n))
+        # The floor keeps a resample of equal terms finite.
+        studentised[block] = draws.mean(axis=1) / np.maximum(draws.std(axis=1) / deviation, 1 / n)
+    return np.maximum(np.sort(flipped), np.sort(studentised))

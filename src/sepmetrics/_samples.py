@@ -1,4 +1,4 @@
-"""Validated, weighted samples, their working precision, and their random splits."""
+"""Validated, weighted samples, and their random splits."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,15 +8,11 @@ import numpy as np
 
 from ._activations import TILE_SIZE
 from ._parallel import spans
+from ._precision import working_precision
 from ._types import Array, Columns
 from ._validation import as_array, as_points, check_flags, columns_of
 
 FOLDS = 3
-_PROBE_ROWS = 256
-# float32 has 7 digits: leave it when the data's offset would take more than 2 of them, or when
-# its powers could overflow.
-_FLOAT32_CONTRAST = 1e-2
-_FLOAT32_REACH = 1e4
 
 
 @dataclass(frozen=True)
@@ -107,21 +103,6 @@ def split_rows(name: str, n: int, holdout: float, rng: np.random.Generator) -> t
         )
     order = rng.permutation(n)
     return order[held:], order[:held]
-
-
-def reach_and_spread(*arrays: Array) -> tuple[float, float]:
-    """The largest entry, and the largest deviation of a column, over some pooled rows."""
-    probe = np.vstack([rows[:: 1 + len(rows) // _PROBE_ROWS] for rows in arrays], dtype=np.float64)
-    return float(np.abs(probe).max()), float((probe - probe[0]).std(axis=0).max())
-
-
-def working_precision(*arrays: Array) -> list[Array]:
-    """The arrays as float32 if all are and it loses nothing that matters; else as float64."""
-    if all(rows.dtype == np.float32 for rows in arrays):
-        reach, spread = reach_and_spread(*arrays)
-        if reach < _FLOAT32_REACH and spread > _FLOAT32_CONTRAST * max(reach, 1):
-            return list(arrays)
-    return [rows.astype(np.float64, copy=False) for rows in arrays]
 
 
 def as_two_samples(

@@ -22,17 +22,18 @@ def check_searchable(rows: int, dim: int) -> None:
 
 
 def moment_normals(samples: TwoSamples) -> Array:
-    """Ten unit normals in fixed roles, from the first two moments.
+    """Thirteen unit normals in fixed roles, from the first four moments.
 
-    They are the mean difference, plain and whitened, and both extreme eigenvectors of Σ_x, of Σ_y,
-    of Σ_x − Σ_y, and of Σ_x against Σ_x + Σ_y. A role that the data leaves undefined gets e_1.
+    They are the mean difference, plain and whitened; both extreme eigenvectors of Σ_x, of Σ_y, of
+    Σ_x − Σ_y, and of Σ_x against Σ_x + Σ_y; and the three of `_shape_normals`. A role that the
+    data leaves undefined gets e_1.
     """
     basis = None
     if samples.dim > samples.size:
         pooled = samples.pooled().astype(np.float64)
         basis = principal_axes(pooled - pooled.mean(axis=0))[1]
         samples = samples.project(basis)
-    normals = np.zeros((10, samples.dim))
+    normals = np.zeros((13, samples.dim))
     if samples.dim:
         (x_mean, x_cov), (y_mean, y_cov) = _moments(samples.x), _moments(samples.y)
         normals[0] = x_mean - y_mean
@@ -44,13 +45,19 @@ def moment_normals(samples: TwoSamples) -> Array:
             sizes, vectors = np.linalg.eigh((x_cov + y_cov) / np.outer(scales[live], scales[live]))
             kept = sizes > 1e-6 * sizes[-1]
             whiten = vectors[:, kept] / np.sqrt(sizes[kept]) / scales[live, None]
-            normals[1:, live] = np.vstack(
+            normals[1:10, live] = np.vstack(
                 [
                     whiten @ (whiten.T @ normals[0, live]),
                     *(_extremes(matrix) for matrix in (x_cov, y_cov, x_cov - y_cov)),
                     _extremes(whiten.T @ x_cov @ whiten) @ whiten.T,
                 ]
             )
+            normals[10:] = normals[0]
+            # With fewer rows than this, higher moments are all noise.
+            if samples.size >= whiten.shape[1] ** 2:
+                lift = np.zeros((samples.dim, whiten.shape[1]))
+                lift[live] = whiten * np.sqrt(2)
+                normals[10:] = _shape_normals(samples, lift)
     if basis is not None:
         normals = normals @ basis
     normals[np.linalg.norm(normals, axis=1) == 0, 0] = 1
@@ -109,6 +116,23 @@ def _moments(sample: Sample) -> tuple[Array, Array]:
         scaled = scaled.astype(sample.points.dtype, copy=False)
         covariance += scaled.T @ scaled
     return mean, covariance
+
+
+def _shape_normals(samples: TwoSamples, whiten: Array) -> Array:
+    """The gap in E r z, for skew, and the extreme eigenvectors of the gap in E r zzᵀ, for kurtosis.
+
+    z is a whitened row, and r = ‖z‖² − d − 2 is centred so as to leave the least noise.
+    """
+    rank = whiten.shape[1]
+    skew, kurtosis = np.zeros(rank), np.zeros((rank, rank))
+    for sign, sample in ((1, samples.x), (-1, samples.y)):
+        mean = sample.mean()
+        for rows in sample.tiles():
+            z = (sample.points[rows] - mean) @ whiten
+            weighted = z.T * (sign * sample.weights[rows] * ((z * z).sum(axis=1) - rank - 2))
+            skew += weighted.sum(axis=1)
+            kurtosis += weighted @ z
+    return np.vstack([skew, _extremes(kurtosis)]) @ whiten.T
 
 
 def _extremes(matrix: Array) -> Array:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from ._activations import RELU, Activation
 from ._averaging import F2Result, check_unbiased, f2_directions
 from ._features import u_statistic
-from ._kernels import kernel_cancels, quadratic_forms
+from ._kernels import quadratic_forms
+from ._precision import kernel_cancels
 from ._samples import split_rows
 from ._search import best_of
 from ._stein_field import as_stein_field

@@ -8,7 +8,7 @@ import numpy as np
 from ._activations import Activation, activate, check_homogeneous, derivative, value_and_slope
 from ._features import feature_sums, preactivations, u_statistic
 from ._parallel import spans
-from ._samples import working_precision
+from ._precision import working_precision
 from ._search import Found
 from ._types import Array, Columns
 from ._validation import (
@@ -55,7 +55,8 @@ class SteinField:
     def unbiased_squares(self, directions: Array, progress: bool = False) -> Array:
         """The U-statistic of ‖G‖² for each direction."""
         (means, squares), n = self.moments(directions, progress), len(self.points)
-        return u_statistic(means**2, squares / n, np.full(n, 1 / n)).sum(axis=0)
+        plug_in = np.einsum("ij,ij->j", means, means)
+        return u_statistic(plug_in, squares.sum(axis=0) / n, np.full(n, 1 / n))
 
     def _means(self, directions: Array, with_squares: bool, progress: bool) -> Array:
         thetas = directions.astype(self.points.dtype)

@@ -10,8 +10,8 @@ from ._averaging import AUTO_KERNEL_ROWS
 from ._features import draw_directions, feature_sums
 from ._gap_contrast import GapContrast
 from ._geometry import usable
-from ._ipm import Witness, kernel_obstacle
-from ._kernels import gram_tiles, quadratic_forms
+from ._ipm import Witness, kernel_lost_a_difference, kernel_obstacle
+from ._kernels import gram_tiles, quadratic_forms, typical_entry
 from ._learning import select, sign_of
 from ._parallel import spans, thread_map
 from ._resampling import (
@@ -139,14 +139,15 @@ def _f2_test(
     progress: bool,
 ) -> HypothesisResult:
     pooled, contrasts = samples.pooled(), np.array([-1 / len(samples.y), 1 / len(samples.x)])
-    if samples.size <= AUTO_KERNEL_ROWS and not kernel_obstacle(
-        samples, activation, True, "uniform"
-    ):
+    obstacle = kernel_obstacle(samples, activation, True, "uniform")
+    by_features = samples.size > AUTO_KERNEL_ROWS or obstacle is not None
+    if not by_features:
         assert isinstance(activation, Activation)
         tile = gram_tiles(pooled, pooled, activation, True)
-        squares, diagonal = quadratic_forms(tile, labels, progress, levels=contrasts)
-        scale = diagonal.mean()
-    else:
+        squares, _ = quadratic_forms(tile, labels, progress, levels=contrasts)
+        scale = typical_entry(pooled, activation, True)
+        by_features = kernel_lost_a_difference(samples, activation, True, squares[0])
+    if by_features:
         thetas = draw_directions("x's width", _FEATURES, samples.dim, True, "uniform", rng)
 
         def reduce(rows: slice, _: slice, z: Array) -> Array:

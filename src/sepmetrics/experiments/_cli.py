@@ -79,6 +79,9 @@ def _reproduce(args: Namespace, store: Store) -> int:
 
 
 def _status(args: Namespace, store: Store) -> int:
+    for figure in args.figures or ():
+        if figure not in EXPERIMENTS:
+            print(f"Figure {figure}: drawn from formulas, so it has no cells")
     for figure, cells in _recalled_plan(args, store).items():
         # The queue comes first: a job that leaves it meanwhile has written its file.
         waiting = _slurm.queued(store, store.unsettled(cells))

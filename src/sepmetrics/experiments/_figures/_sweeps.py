@@ -63,8 +63,10 @@ def draw_sliced(sheet: Sheet, cells: list[Cell]) -> None:
         ax.xaxis.set_minor_locator(NullLocator())
     # An error bar that reaches 0 would otherwise stretch the axis without end.
     lowest = min(
-        sheet.column(f"f2_ipm_arcsine{s}", f).min()
-        for s, f in (("", "exact"), ("_baseline", "mean"))
+        value
+        for suffix, field in (("", "exact"), ("_baseline", "mean"))
+        for value in sheet.column(f"f2_ipm_arcsine{suffix}", field)
+        if value > 0
     )
     sheet.left.set(title="As in the paper: axis known", ylabel="distance", ylim=(lowest / 3, None))
     sheet.right.set(title="Axis hidden, noise floor removed")

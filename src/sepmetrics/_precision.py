@@ -1,0 +1,56 @@
+"""When rounding would hide a difference: in float32, and in the closed-form kernel."""
+
+import numpy as np
+
+from ._types import Array
+
+_PROBE_ROWS = 256
+# float32 has 7 digits: leave it when the data's offset would take more than 2 of them, or when
+# its powers could overflow.
+_FLOAT32_CONTRAST = 1e-2
+_FLOAT32_REACH = 1e4
+# The kernel is quadratic in the rows, so below this contrast its sums keep under 4 digits.
+_KERNEL_CONTRAST = 1e-6
+_FINE_DETAIL = 1e-3
+
+
+def working_precision(*arrays: Array) -> list[Array]:
+    """The arrays as float32 if all are and it loses nothing that matters; else as float64."""
+    if all(rows.dtype == np.float32 for rows in arrays):
+        probe = _probe(arrays)
+        reach = _reach(probe)
+        roomy = reach < _FLOAT32_REACH and _widest(probe) > _FLOAT32_CONTRAST * max(reach, 1)
+        if roomy and not has_fine_detail(*arrays):
+            return list(arrays)
+    return [rows.astype(np.float64, copy=False) for rows in arrays]
+
+
+def kernel_cancels(bias: bool, *arrays: Array) -> bool:
+    """Whether rounding would swamp any difference of kernel means on these rows."""
+    probe = _probe(arrays)
+    return 0 < _widest(probe) < _KERNEL_CONTRAST * max(_reach(probe), bias)
+
+
+def has_fine_detail(*arrays: Array) -> bool:
+    """Whether some column typically varies by under a thousandth of the largest entry."""
+    return _finest(_probe(arrays)) < _FINE_DETAIL * _reach(*arrays)
+
+
+def _probe(arrays: tuple[Array, ...]) -> Array:
+    return np.vstack([rows[:: 1 + len(rows) // _PROBE_ROWS] for rows in arrays], dtype=np.float64)
+
+
+def _reach(*arrays: Array) -> float:
+    return float(max(max(rows.max(), -rows.min()) for rows in arrays))
+
+
+def _widest(probe: Array) -> float:
+    return float((probe - probe[0]).std(axis=0).max())
+
+
+def _finest(probe: Array) -> float:
+    """The least typical deviation of a column that varies. Medians see past an outlier."""
+    deviations = np.sort(np.abs(probe - np.quantile(probe, 0.5, axis=0, method="lower")), axis=0)
+    middles = len(probe) - 1 - np.count_nonzero(deviations, axis=0) // 2
+    typical = deviations[middles, np.arange(probe.shape[1])]
+    return float(typical.min(where=typical > 0, initial=np.inf))
