@@ -108,6 +108,11 @@ def test_a_failed_cell_is_reported_drawn_as_missing_and_retried(tmp_path, capsys
     assert len(titles) == 2
 
 
+def test_status_of_a_figure_without_cells(capsys):
+    assert main(["status", "1"]) == 0
+    assert "it has no cells" in capsys.readouterr().out
+
+
 def test_plot_without_cells_fails(capsys):
     assert main(["plot", "2"]) == 1
     assert "none of its 60 cells" in capsys.readouterr().err
