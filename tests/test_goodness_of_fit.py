@@ -70,3 +70,15 @@ def test_the_bootstrap_of_a_mean_holds_its_level_on_skewed_terms(rng):
     draws = 1 - rng.exponential(size=(3000, 30))
     pvalues = [(1 + np.sum(null_means(terms, 99, rng) >= terms.mean())) / 100 for terms in draws]
     assert_level(pvalues, 0.05)
+
+
+def test_standardising_does_not_absorb_a_gross_misfit(rng):
+    x = rng.normal(size=(400, 300))
+    x[:, 0] *= 100
+    assert sm.goodness_of_fit_test(x, -x, domain="euclidean", rng=rng).pvalue <= 0.01
+
+
+def test_f2_holds_its_level_on_few_rows_far_from_the_origin(rng):
+    options = {"domain": "euclidean", "n_resamples": 99, "rng": rng}
+    draws = rng.normal(size=(600, 50))
+    assert_level([sm.goodness_of_fit_test(z + 5, -z, **options).pvalue for z in draws], 0.05)

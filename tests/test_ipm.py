@@ -160,3 +160,10 @@ def test_a_wide_float32_column_does_not_hide_the_offset_of_another(rng):
 def test_the_kernel_accepts_equal_samples_of_mixed_scales(rng):
     x = rng.normal(size=(300, 3)) * [1e-3, 1, 1e3]
     assert sm.f2_ipm(x, rng.permutation(x), method="kernel").value < 1e-7 * np.abs(x).max()
+
+
+def test_a_tiny_shift_is_measured_by_features(rng):
+    x = rng.normal(size=(300, 3))
+    tiny, small = (sm.f2_ipm(x, x + shift, rng=rng) for shift in (1e-9, 1e-4))
+    assert (tiny.method, small.method) == ("features", "kernel")
+    assert abs(tiny.value - 1e-5 * small.value) < 4.5 * tiny.monte_carlo_error

@@ -50,8 +50,8 @@ def goodness_of_fit_test(
     `x` is (n, d); `score` and `domain` are as in `f2_stein`. Keep the `bias`: without it ReLU
     features on the sphere are blind to every even degree from 4 up.
 
-    Features have power near unit scale. So on R^d, if a column's deviation is outside [1/4, 4] or
-    its mean is over 4 deviations from 0, x and the model are both standardised first.
+    Features have power near unit scale. So on R^d, if a column's scale is outside [1/4, 4] or its
+    centre is over 4 scales from 0, x and the model are both standardised first.
 
     >>> x = np.random.default_rng(0).normal(loc=1.0, size=(200, 2))
     >>> goodness_of_fit_test(x, lambda x: -x, domain="euclidean", rng=0).pvalue
@@ -88,10 +88,17 @@ def goodness_of_fit_test(
 
 
 def _near_unit_scale(field: SteinField) -> SteinField:
-    """The same question in standardised coordinates, where the score is multiplied by the scale."""
-    centre = field.points.mean(axis=0, dtype=np.float64)
-    scales = (field.points - field.points[0]).std(axis=0, dtype=np.float64)
-    scales[scales == 0] = 1
+    """The same question in standardised coordinates, where the score is multiplied by the scale.
+
+    The sample's own mean and deviation would absorb a misfit and disturb the level. Corrected by
+    the score, they are close to the model's, whatever the sample's noise.
+    """
+    x, score = field.points.astype(np.float64), field.drift.astype(np.float64)
+    deviations, pulls = (x - x[0]).std(axis=0), np.sqrt(np.mean(score**2, axis=0))
+    scales = np.sqrt(
+        np.divide(deviations, pulls, out=np.ones(field.dim), where=deviations * pulls > 0)
+    )
+    centre = x.mean(axis=0) + scales**2 * score.mean(axis=0)
     if np.max([scales, 1 / scales, np.abs(centre) / scales]) <= _USUAL_SCALE:
         return field
-    return replace(field, points=(field.points - centre) / scales, drift=field.drift * scales)
+    return replace(field, points=(x - centre) / scales, drift=score * scales)

@@ -12,7 +12,7 @@ from ._features import MEASURES, gaps_and_noise, moment_gaps, preactivations, u_
 from ._gap_contrast import GapContrast
 from ._kernels import gram_tiles, quadratic_forms, typical_entry
 from ._learning import maximise, sign_of
-from ._precision import has_fine_detail, kernel_cancels
+from ._precision import kernel_cancels
 from ._samples import TwoSamples, as_two_samples
 from ._types import Array, Columns, Seed, Vectorised
 from ._validation import as_directions, as_holdout, as_points, as_rng, check_choice, check_flags
@@ -171,10 +171,9 @@ def kernel_obstacle(
 def kernel_lost_a_difference(
     samples: TwoSamples, activation: Activation, bias: bool, plug_in: float
 ) -> bool:
-    """A large column or row that both samples share can leave F2² with under 3 good digits."""
-    pooled = samples.pooled()
-    typical = typical_entry(pooled, activation, bias)
-    if abs(plug_in) >= 1e-13 * typical or not has_fine_detail(pooled):
+    """Whether F2² has under 3 good digits, as when the samples share a huge column or row."""
+    typical = typical_entry(samples.pooled(), activation, bias)
+    if abs(plug_in) >= 1e-13 * typical:
         return False
     # Gaps are not squared, so a few of them tell a lost difference from a true 0.
     thetas = uniform_rows(32, samples.dim + bias, np.random.default_rng(0))

@@ -5,13 +5,13 @@ import numpy as np
 from ._types import Array
 
 _PROBE_ROWS = 256
-# float32 has 7 digits: leave it when the data's offset would take more than 2 of them, or when
-# its powers could overflow.
+# float32 has 7 digits: leave it when the data's offset would take more than 2 of them, when the
+# largest entry would take more than 3 from the finest column, or when powers could overflow.
 _FLOAT32_CONTRAST = 1e-2
+_FLOAT32_DETAIL = 1e-3
 _FLOAT32_REACH = 1e4
 # The kernel is quadratic in the rows, so below this contrast its sums keep under 4 digits.
 _KERNEL_CONTRAST = 1e-6
-_FINE_DETAIL = 1e-3
 
 
 def working_precision(*arrays: Array) -> list[Array]:
@@ -20,7 +20,7 @@ def working_precision(*arrays: Array) -> list[Array]:
         probe = _probe(arrays)
         reach = _reach(probe)
         roomy = reach < _FLOAT32_REACH and _widest(probe) > _FLOAT32_CONTRAST * max(reach, 1)
-        if roomy and not has_fine_detail(*arrays):
+        if roomy and _finest(probe) > _FLOAT32_DETAIL * _reach(*arrays):
             return list(arrays)
     return [rows.astype(np.float64, copy=False) for rows in arrays]
 
@@ -29,11 +29,6 @@ def kernel_cancels(bias: bool, *arrays: Array) -> bool:
     """Whether rounding would swamp any difference of kernel means on these rows."""
     probe = _probe(arrays)
     return 0 < _widest(probe) < _KERNEL_CONTRAST * max(_reach(probe), bias)
-
-
-def has_fine_detail(*arrays: Array) -> bool:
-    """Whether some column typically varies by under a thousandth of the largest entry."""
-    return _finest(_probe(arrays)) < _FINE_DETAIL * _reach(*arrays)
 
 
 def _probe(arrays: tuple[Array, ...]) -> Array:

@@ -90,6 +90,13 @@ def test_a_newer_format_is_refused_and_left_alone(store, command, tmp_path, caps
     assert store.path(CELL).read_text() == content
 
 
+def test_a_newer_request_is_not_overwritten(store, tmp_path):
+    request = store.path(CELL).with_name("last-request")
+    request.write_text(content := '{"format_version": 2}')
+    assert main(["reproduce", *OPTIONS, *folders(tmp_path)]) == 2
+    assert request.read_text() == content
+
+
 def test_a_failed_write_leaves_the_old_file_whole(store, monkeypatch):
     def full_disk(_):
         raise OSError("no space")

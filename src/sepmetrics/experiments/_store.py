@@ -109,6 +109,9 @@ class Store:
 
     def remember_request(self, cells: list[Cell]) -> None:
         path = self.folder / cells[0].experiment / "last-request"
+        # Reading it first refuses a newer format.
+        with contextlib.suppress(FileNotFoundError, DamagedFileError):
+            _read_record(path)
         _write_record(path, {"cells": [asdict(cell) for cell in cells]})
 
     def last_request(self, experiment: str) -> list[Cell] | None:
