@@ -23,12 +23,14 @@ def test_f2_on_given_directions(activation, bias, rng):
 
 @pytest.mark.parametrize(("dtype", "error"), [(np.float64, 1e-10), (np.float32, 1e-4)])
 @pytest.mark.parametrize(("dim", "bias"), [(5, False), (5, True), (60, True), (300, True)])
-def test_tiles_join_up(dim, bias, dtype, error, rng):
+@pytest.mark.parametrize("activation", [sm.Activation(), sm.Activation(1, 0.5, -2)], ids=str)
+def test_tiles_join_up(activation, dim, bias, dtype, error, rng):
     x, y = rng.normal(size=(4500, dim)).astype(dtype), rng.normal(size=(2112, dim)).astype(dtype)
     thetas = rng.normal(size=(600, dim + bias))
-    expected = np.mean(gaps(sm.Activation(), x, y, thetas) ** 2)
+    options = {"activation": activation, "bias": bias, "x_weights": rng.random(4500)}
+    expected = np.mean(gaps(activation, x, y, thetas, options["x_weights"]) ** 2)
     with threadpool_limits(3):
-        assert_allclose(sm.f2_ipm(x, y, bias=bias, directions=thetas).squared, expected, error)
+        assert_allclose(sm.f2_ipm(x, y, directions=thetas, **options).squared, expected, error)
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS, ids=str)

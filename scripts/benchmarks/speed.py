@@ -89,7 +89,9 @@ def ratios() -> bool:
     report("the same with weights, 10⁵ against 7·10⁴ rows", "POT", pot, ours, 3)
 
     x, y, w = problem(ROWS, 16, FEATURES, np.float32)
-    (ours, plain), values = race(*(partial(f, x, y, w) for f in (our_features, chunked_numpy)))
+    (ours, plain), values = race(
+        *(partial(f, x, y, w) for f in (our_features, chunked_numpy)), rounds=15
+    )
     assert_allclose(*values, rtol=1e-3)
     report("`f2_ipm`, float32, n = 10⁵, m = 2048, d = 16", "chunked NumPy", plain, ours, 8)
 

@@ -3,10 +3,11 @@
 import itertools
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
-from ._activations import TILE_SIZE, activate, aligned_zeros
+from ._activations import TILE_SIZE, Activation, activate, aligned_zeros
 from ._parallel import spans, thread_map
 from ._samples import Sample, TwoSamples
 from ._types import Array, Vectorised
@@ -44,6 +45,7 @@ def feature_sums(
     directions: Array,
     reduce: Callable[..., Array],
     progress: bool = False,
+    tile_size: int = TILE_SIZE,
 ) -> Array:
     """The float64 sum over row tiles of `reduce(rows, columns, *z)`, with shape (..., m).
 
@@ -53,13 +55,14 @@ def feature_sums(
     (n, dim), dtype = arrays[0].shape, arrays[0].dtype
     m, width = directions.shape
     n_columns = min(m, _TILE_COLUMNS)
-    n_rows = min(n, _MAX_TILE_ROWS, TILE_SIZE // n_columns, max(256, 2 * TILE_SIZE // dim))
+    n_rows = min(n, _MAX_TILE_ROWS, tile_size // n_columns, max(256, 2 * TILE_SIZE // dim))
     tiles_per_task = max(1, _TASK_WORK // (n_rows * (n_columns + 32) * (width + 16)))
     own = threading.local()
 
     def run(task: tuple[slice, slice]) -> Array:
         span, columns = task
-        theta = directions[columns].T.astype(dtype, order="C")
+        theta = aligned_zeros(directions[columns].size, dtype).reshape(width, -1)
+        theta[:] = directions[columns].T
         # Fresh pages cost as much as a product, so each thread keeps its buffers.
         if not hasattr(own, "buffers"):
             own.buffers = [aligned_zeros(n_rows * n_columns, dtype) for _ in arrays]
@@ -101,10 +104,25 @@ def _product(points: Array, theta: Array, out: Array) -> Array:
 def feature_means(
     sample: Sample, directions: Array, activation: Vectorised, progress: bool = False
 ) -> Array:
-    def reduce(rows: slice, _: slice, z: Array) -> Array:
-        return np.dot(sample.weights[rows].astype(z.dtype), activate(activation, z))
+    weights = sample.weights.astype(sample.points.dtype, copy=False)
 
-    return feature_sums([sample.points], directions, reduce, progress)
+    def means(function: Vectorised, tile_size: int) -> Array:
+        def reduce(rows: slice, _: slice, z: Array) -> Array:
+            return np.dot(weights[rows], function(z))
+
+        return feature_sums([sample.points], directions, reduce, progress, tile_size)
+
+    kinked = isinstance(activation, Activation) and activation.alpha == 1
+    if not kinked or weights.dtype != np.float32 or len(directions) < _TILE_COLUMNS:
+        return means(partial(activate, activation), TILE_SIZE)
+    # σ(z) = (a + b) |z| / 2 + (a − b) z / 2, where |z| is the cheapest pass and z needs none.
+    # The two parts cancel on an outlier, but data that has one is never left in float32.
+    assert isinstance(activation, Activation)
+    a, b, centre = activation.a, activation.b, np.append(sample.mean(), 1)
+    linear = np.einsum("ij,j->i", directions, centre[: directions.shape[1]])
+    # With no temporaries a tile can be larger, so the threads wait less often for the GIL.
+    sizes = means(lambda z: np.abs(z, out=z), 2 * TILE_SIZE)
+    return (a + b) / 2 * sizes + (a - b) / 2 * linear
 
 
 def moment_gaps(
