@@ -3,7 +3,6 @@
 import itertools
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -104,25 +103,37 @@ def _product(points: Array, theta: Array, out: Array) -> Array:
 def feature_means(
     sample: Sample, directions: Array, activation: Vectorised, progress: bool = False
 ) -> Array:
-    weights = sample.weights.astype(sample.points.dtype, copy=False)
-
-    def means(function: Vectorised, tile_size: int) -> Array:
-        def reduce(rows: slice, _: slice, z: Array) -> Array:
-            return np.dot(weights[rows], function(z))
-
-        return feature_sums([sample.points], directions, reduce, progress, tile_size)
-
     kinked = isinstance(activation, Activation) and activation.alpha == 1
-    if not kinked or weights.dtype != np.float32 or len(directions) < _TILE_COLUMNS:
-        return means(partial(activate, activation), TILE_SIZE)
-    # σ(z) = (a + b) |z| / 2 + (a − b) z / 2, where |z| is the cheapest pass and z needs none.
-    # The two parts cancel on an outlier, but data that has one is never left in float32.
-    assert isinstance(activation, Activation)
-    a, b, centre = activation.a, activation.b, np.append(sample.mean(), 1)
-    linear = np.einsum("ij,j->i", directions, centre[: directions.shape[1]])
+    if kinked and sample.points.dtype == np.float32 and len(directions) >= _TILE_COLUMNS:
+        assert isinstance(activation, Activation)
+        return _kinked_means(sample, directions, activation, progress)
+
+    def reduce(rows: slice, _: slice, z: Array) -> Array:
+        return np.dot(sample.weights[rows].astype(z.dtype), activate(activation, z))
+
+    return feature_sums([sample.points], directions, reduce, progress)
+
+
+def _kinked_means(
+    sample: Sample, directions: Array, activation: Activation, progress: bool
+) -> Array:
+    """For α = 1, σ(z) = (a + b) |z| / 2 + (a − b) z / 2: |z| is a cheap pass, and z needs none.
+
+    The two parts would cancel on a huge outlier, but such data is never left in float32.
+    """
+    weights, centres = sample.weights.astype(np.float32), {}
+
+    def reduce(rows: slice, columns: slice, z: Array) -> Array:
+        if columns.start == 0:
+            centres[rows.start] = np.dot(weights[rows], sample.points[rows])
+        return np.dot(weights[rows], np.abs(z, out=z))
+
     # With no temporaries a tile can be larger, so the threads wait less often for the GIL.
-    sizes = means(lambda z: np.abs(z, out=z), 2 * TILE_SIZE)
-    return (a + b) / 2 * sizes + (a - b) / 2 * linear
+    sizes = feature_sums([sample.points], directions, reduce, progress, 2 * TILE_SIZE)
+    centre = np.sum([centres[start] for start in sorted(centres)], axis=0, dtype=np.float64)
+    # Not by BLAS, whose threads would go on spinning on the cores that the next loop needs.
+    linear = np.einsum("ij,j->i", directions, np.append(centre, 1)[: directions.shape[1]])
+    return (activation.a + activation.b) / 2 * sizes + (activation.a - activation.b) / 2 * linear
 
 
 def moment_gaps(

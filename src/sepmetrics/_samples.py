@@ -37,8 +37,7 @@ class Sample:
         return spans(len(self), max(1024, TILE_SIZE // self.points.shape[1]))
 
     def mean(self) -> Array:
-        # Not by BLAS, whose threads would go on spinning on the cores that the next loop needs.
-        return np.einsum("i,ij->j", self.weights, self.points)
+        return np.sum([self.weights[rows] @ self.points[rows] for rows in self.tiles()], axis=0)
 
 
 @dataclass(frozen=True)
