@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.stats import ortho_group
 
 import sepmetrics as sm
 
@@ -44,10 +46,29 @@ def plane(rng: Generator) -> float:
     return np.linalg.svd(found @ basis, compute_uv=False).min()
 
 
+def rotated_f1_stein(pair: sm.pairs.SteinPair, axis: NDArray[np.floating]) -> float:
+    """The exact value about another axis. It differs, as each coordinate has its own supremum.
+
+    That of the field K L θ + B ∇L lies in the plane of the coordinate and the axis.
+    """
+    k, d = pair.degree, pair.dim
+    angles, circle = np.linspace(0, 2 * np.pi, 10_000), np.zeros((10_000, d))
+    circle[:, 0], circle[:, -1] = np.sin(angles), np.cos(angles)
+    field = k * (k + d - 2) * sm.sphere.legendre_harmonic(k, circle)[:, None] * circle
+    field += d * sm.sphere.legendre_harmonic_gradient(k, circle)
+
+    def size(cosines: NDArray[np.floating]) -> float:
+        components = field[:, [0, -1]] @ [np.sqrt(1 - cosines**2), cosines]
+        return np.linalg.norm(np.abs(components).max(axis=0))
+
+    return pair.f1_stein() * size(axis) / size(pair.axis)
+
+
 def stein(rng: Generator) -> float:
-    pair = sm.pairs.SteinPair(3, 4, gamma=20)
+    pair, rotation = sm.pairs.SteinPair(3, 4, gamma=20), ortho_group.rvs(4, random_state=rng)
     x, _ = pair.sample(50_000, rng=rng)
-    return sm.f1_stein(x, pair.score, domain="sphere", rng=rng).value / pair.f1_stein()
+    found = sm.f1_stein(x @ rotation, pair.score(x) @ rotation, domain="sphere", rng=rng)
+    return found.value / rotated_f1_stein(pair, pair.axis @ rotation)
 
 
 F1, MAX_SLICED = "f1_ipm", "max_sliced_wasserstein"
