@@ -1,6 +1,7 @@
 """Running the `sepmetrics` command on a small sweep, and watching its folder."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -19,7 +20,13 @@ def start(path, *arguments):
     """`reproduce` in its own process group, as a shell would start it."""
     command = [sys.executable, "-m", "sepmetrics", "reproduce", *arguments, *folders(path)]
     return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+        # Tests that run as a background job ignore Ctrl-C, and their children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
