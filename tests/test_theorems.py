@@ -64,6 +64,7 @@ def test_theorem_2_the_ratio_is_root_n(activation, degree, dim):
     bound = bounds.theorem2(LegendrePair(degree, dim), activation)
     assert bound.holds
     assert_allclose(bound.value**2, sm.sphere.n_harmonics(degree, dim))
+    assert_allclose([bound.lower, bound.upper], bound.value)
 
 
 @THEOREM_2
@@ -159,6 +160,18 @@ def test_theorems_4_and_5_in_the_unit_ball(dim, n_x, n_y, seed):
 def test_theorems_4_and_5_on_the_legendre_pair(degree, dim, rng):
     x, y = LegendrePair(degree, dim).sample(1000, rng=rng)
     assert check_theorems_4_and_5(x, y, sphere_rule(dim, 8)[0]) > 0.05
+
+
+@pytest.mark.parametrize("gap", [1e-4, 0.25, 1.0])
+def test_theorems_4_and_5_give_the_limits_of_their_proofs(gap):
+    """A limit that is too loose still holds. The proofs give W ≤ edge + 2 √area, rounded up."""
+    fourth, fifth = bounds.theorem4(gap, 0.0), bounds.theorem5(gap, 0.0)
+    assert_allclose([fourth.lower, fifth.lower], [gap, gap**2])
+    for bound, edge, area in [
+        (fourth, math.sqrt(2), math.sqrt(2) + math.asinh(1)),
+        (fifth, math.sqrt(math.pi / (math.pi / 8 - 1 / 4)), math.sqrt(56 * math.pi / 15)),
+    ]:
+        assert 1 <= bound.upper / (edge * gap + 2 * math.sqrt(area * gap)) < 1.004
 
 
 def test_a_false_claim_does_not_hold():
