@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-import sepmetrics
 from commands import cell_files, folders
-from sepmetrics.experiments import _store
 from sepmetrics.experiments._cells import Cell
 from sepmetrics.experiments._cli import main
+from sepmetrics.experiments._estimator import current_estimators
 from sepmetrics.experiments._store import Store
 
 CELL = Cell("ipm_separation", 4, 2, 400, 16, 0, 0)
@@ -26,7 +25,7 @@ def released(tmp_path):
 
 @pytest.fixture
 def store(tmp_path):
-    store = Store(tmp_path / "results", _store.current_estimator())
+    store = Store(tmp_path / "results", current_estimators())
     store.path(CELL).parent.mkdir(parents=True)
     store.write(CELL, {"f1_ipm": 0.25}, 1.0, 1000)
     return store
@@ -34,7 +33,8 @@ def store(tmp_path):
 
 def test_format_1_opens_whole(released, tmp_path):
     record = json.loads(released.read_text())
-    assert Store(tmp_path / "results", record["estimator"]).read(CELL) == record["values"]
+    store = Store(tmp_path / "results", {CELL.experiment: record["estimator"]})
+    assert store.read(CELL) == record["values"]
     assert CELL.seed == record["seed"]
     assert main(["plot", *folders(tmp_path)]) == 0
     assert f"4,f1_ipm,{record['values']['f1_ipm']}," in (tmp_path / "out/figure2.csv").read_text()
@@ -55,14 +55,8 @@ def test_other_parameters_have_another_seed_and_no_values(store, name):
     assert other.seed != CELL.seed
 
 
-def test_an_edited_estimator_reuses_nothing(store, tmp_path, monkeypatch):
-    copy = shutil.copytree(Path(sepmetrics.__file__).parent, tmp_path / "copy")
-    monkeypatch.setattr(_store, "__file__", str(copy / "experiments/_store.py"))
-    estimator = _store.current_estimator.__wrapped__
-    (copy / "experiments/_figures/_style.py").write_text("")
-    assert estimator() == store.estimator
-    (copy / "_features.py").write_text("")
-    assert Store(store.folder, estimator()).read(CELL) is None
+def test_another_estimator_reuses_nothing(store):
+    assert Store(store.folder, {CELL.experiment: "0123456789"}).read(CELL) is None
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,10 @@ from . import _slurm
 from ._arguments import FIGURES, SELECTION, SLURM_FLAGS, build_parser
 from ._catalogue import EXPERIMENTS
 from ._cells import Cell
+from ._estimator import current_estimators
 from ._files import make_writable
 from ._local import run_locally
-from ._store import Store, current_estimator
+from ._store import Store
 
 # The cells of each figure that has any.
 Plan = dict[str, list[Cell]]
@@ -23,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     command = {"reproduce": _reproduce, "status": _status, "plot": _plot}[args.command]
     try:
-        return command(args, Store(args.results.absolute(), current_estimator()))
+        return command(args, Store(args.results.absolute(), current_estimators()))
     except (ValueError, OSError) as error:
         _say(f"sepmetrics: error: {error}")
         return 2

@@ -1,7 +1,6 @@
 """The folder of results: one JSON file per finished cell. docs/results.md gives the format."""
 
 import contextlib
-import functools
 import json
 import platform
 import sys
@@ -15,22 +14,6 @@ from ._cells import Cell, digest
 from ._files import write_atomically
 
 FORMAT_VERSION = 1
-# Source that can change a stored number. Drawing, scheduling and the command line cannot.
-_ESTIMATOR_SOURCES = (
-    "_*.py",
-    "sphere/*.py",
-    "pairs/*.py",
-    "experiments/_*_separation.py",
-    "experiments/_streaming.py",
-)
-
-
-@functools.cache
-def current_estimator() -> str:
-    """A hash of the source, so that no edit to an estimator can go unnoticed."""
-    package = Path(__file__).parents[1]
-    files = (file for pattern in _ESTIMATOR_SOURCES for file in sorted(package.glob(pattern)))
-    return digest([file.read_text(encoding="utf-8") for file in files])[:10]
 
 
 class DamagedFileError(ValueError):
@@ -39,13 +22,14 @@ class DamagedFileError(ValueError):
 
 @dataclass(frozen=True)
 class Store:
-    """The cells that one version of the estimators computed."""
+    """The cells that one version of each experiment's estimator computed."""
 
     folder: Path
-    estimator: str
+    estimators: dict[str, str]
 
     def path(self, cell: Cell, suffix: str = ".json") -> Path:
-        name = f"d{cell.dim}-r{cell.repetition}-{cell.key}-{self.estimator}{suffix}"
+        estimator = self.estimators[cell.experiment]
+        name = f"d{cell.dim}-r{cell.repetition}-{cell.key}-{estimator}{suffix}"
         return self.folder / cell.experiment / name
 
     def read(self, cell: Cell) -> dict[str, float] | None:
@@ -54,7 +38,8 @@ class Store:
             record = _read_record(path)
         except FileNotFoundError:
             return None
-        if record["parameters"] != asdict(cell) or record["estimator"] != self.estimator:
+        estimator = self.estimators[cell.experiment]
+        if record["parameters"] != asdict(cell) or record["estimator"] != estimator:
             raise DamagedFileError(f"{path} is damaged: it holds another cell")
         return dict(record["values"])
 
@@ -79,7 +64,7 @@ class Store:
         libraries = {name: version(name) for name in ("sepmetrics", "numpy", "scipy")}
         record = {
             "parameters": asdict(cell),
-            "estimator": self.estimator,
+            "estimator": self.estimators[cell.experiment],
             "seed": cell.seed,
             "values": {name: float(value) for name, value in values.items()},
             "versions": libraries | {"python": platform.python_version()},
@@ -125,17 +110,21 @@ class Store:
 
     def fullest(self, cells: list[Cell]) -> "Store":
         """The estimator version with most of these cells. A tie goes to this, then the newest."""
-        files: dict[str, list[Path]] = {self.estimator: []}
+        if not cells:
+            return self
+        experiment = cells[0].experiment
+        own = self.estimators[experiment]
+        files: dict[str, list[Path]] = {own: []}
         for cell in cells:
-            pattern = Store(self.folder, "*").path(cell)
+            pattern = Store(self.folder, {experiment: "*"}).path(cell)
             for path in pattern.parent.glob(pattern.name):
                 files.setdefault(path.stem.rpartition("-")[2], []).append(path)
 
         def merit(estimator: str) -> tuple[int, bool, float]:
             newest = max((path.stat().st_mtime for path in files[estimator]), default=0)
-            return len(files[estimator]), estimator == self.estimator, newest
+            return len(files[estimator]), estimator == own, newest
 
-        return Store(self.folder, max(files, key=merit))
+        return Store(self.folder, self.estimators | {experiment: max(files, key=merit)})
 
 
 def _write_record(path: Path, content: dict[str, Any]) -> None:

@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from ._catalogue import BY_NAME
 from ._cells import Cell
-from ._store import Store, current_estimator
+from ._estimator import current_estimators
+from ._store import Store
 
 
 def compute(store: Store, cell: Cell) -> None:
@@ -18,7 +19,7 @@ def compute(store: Store, cell: Cell) -> None:
         return
     started = time.perf_counter()
     try:
-        if store.estimator != current_estimator():
+        if store.estimators[cell.experiment] != current_estimators()[cell.experiment]:
             raise RuntimeError("sepmetrics changed after this cell was requested")
         # Cells run side by side, and one thread makes their rounding the same on any engine.
         with threadpool_limits(1):

@@ -1,0 +1,56 @@
+"""The version of an experiment's estimator: a hash of the code that the experiment imports."""
+
+import ast
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from ._catalogue import BY_NAME
+from ._cells import digest
+
+
+@functools.cache
+def current_estimators() -> dict[str, str]:
+    """By experiment. Each is defined in the module of its own name."""
+    return {name: source_hash(Path(__file__).with_name(f"_{name}.py")) for name in BY_NAME}
+
+
+def source_hash(module: Path) -> str:
+    """Comments, docstrings, formatting and unrelated modules do not change it."""
+    outlines: dict[Path, object] = {}
+    waiting = [module]
+    while waiting:
+        if (file := waiting.pop()) not in outlines:
+            tree = ast.parse(file.read_bytes())
+            outlines[file] = _outline(tree)
+            waiting += imported_files(file, tree)
+    return digest([outlines[file] for file in sorted(outlines)])[:10]
+
+
+def imported_files(file: Path, tree: ast.Module) -> Iterator[Path]:
+    """The package imports itself only by `from .`, which a test checks."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for name in node.names:
+                # The name is a submodule, or else an attribute of the source.
+                yield next(
+                    candidate
+                    for stem in (source / name.name, source)
+                    for candidate in (stem.with_suffix(".py"), stem / "__init__.py")
+                    if candidate.exists()
+                )
+
+
+def _outline(node: object) -> object:
+    """The syntax tree without docstrings, or the empty fields that newer Pythons add."""
+    if isinstance(node, list):
+        return [_outline(item) for item in node if not _is_docstring(item)]
+    if isinstance(node, ast.AST):
+        fields = {name: _outline(value) for name, value in ast.iter_fields(node)}
+        return [type(node).__name__, {k: v for k, v in fields.items() if v not in ([], "None")}]
+    return repr(node)
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -1,0 +1,56 @@
+"""The hash follows the code that a cell runs, wherever that code lives, and nothing else."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+import sepmetrics as sm
+from sepmetrics.experiments._catalogue import BY_NAME
+from sepmetrics.experiments._estimator import current_estimators, source_hash
+
+PACKAGE = Path(sm.__file__).parent
+pytestmark = pytest.mark.parametrize("name", BY_NAME)
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(PACKAGE, tmp_path / "copy")
+
+
+def changes_hash(copy, name, file, edit=lambda text: text + "EDITED = 1\n"):
+    text = file.read_text(encoding="utf-8")
+    file.write_text(edit(text), encoding="utf-8")
+    edited = source_hash(copy / f"experiments/_{name}.py")
+    file.write_text(text, encoding="utf-8")
+    return edited != current_estimators()[name]
+
+
+def test_every_file_that_a_cell_runs_is_hashed(name, copy):
+    cell, files = BY_NAME[name].cells("quick", samples=64, features=4)[0], set()
+    with threadpool_limits(1):
+        sys.setprofile(lambda frame, *_: files.add(Path(frame.f_code.co_filename)))
+        try:
+            BY_NAME[name].measure(cell, np.random.default_rng(0))
+        finally:
+            sys.setprofile(None)
+    own = [copy / file.relative_to(PACKAGE) for file in files if file.is_relative_to(PACKAGE)]
+    assert len(own) > 10
+    assert [file for file in own if not changes_hash(copy, name, file)] == []
+
+
+def test_drawing_scheduling_and_other_experiments_are_not(name, copy):
+    others = [f"_{other}.py" for other in BY_NAME if other != name]
+    for pattern in ("*colours.py", "_style.py", "_slurm.py", "*two_sample.py", *others):
+        assert not changes_hash(copy, name, next(copy.rglob(pattern))), pattern
+
+
+def test_comments_and_docstrings_are_not(name, copy):
+    def reworded(text):
+        return "# A comment.\n" + re.sub(r'"""(?=\w)', '"""Reworded. ', text)
+
+    assert not changes_hash(copy, name, next(copy.rglob("*validation.py")), reworded)
