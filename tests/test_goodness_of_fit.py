@@ -1,10 +1,9 @@
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import sepmetrics as sm
 from oracles import assert_level
-from sepmetrics._resampling import null_means
+from sepmetrics._inference.goodness_of_fit import mean_test
 
 
 @pytest.mark.parametrize("metric", ["f1", "f2"])
@@ -68,7 +67,7 @@ def test_level_after_standardising(metric, rng):
 
 def test_the_bootstrap_of_a_mean_holds_its_level_on_skewed_terms(rng):
     draws = 1 - rng.exponential(size=(3000, 30))
-    pvalues = [(1 + np.sum(null_means(terms, 99, rng) >= terms.mean())) / 100 for terms in draws]
+    pvalues = [mean_test(terms, 99, rng).pvalue for terms in draws]
     assert_level(pvalues, 0.05)
 
 

@@ -5,12 +5,16 @@ from scipy import stats
 
 import sepmetrics as sm
 from oracles import ACTIVATIONS, DIFFERENTIABLE, circle, gaps, sphere_rule, unit
-from sepmetrics._gap_contrast import GapContrast
-from sepmetrics._geometry import Geometry
-from sepmetrics._samples import as_two_samples
-from sepmetrics._search import best_of, search
-from sepmetrics._stein_field import as_stein_field
-from sepmetrics._transport_contrast import FrameContrast, LineContrast
+from sepmetrics._core.samples import as_two_samples
+from sepmetrics._metrics.stein import as_stein_field
+from sepmetrics._search.geometry import Geometry
+from sepmetrics._search.multistart import multistart
+from sepmetrics._search.objectives import (
+    FrameObjective,
+    GapObjective,
+    LineObjective,
+    SteinObjective,
+)
 
 BOTH = pytest.mark.parametrize("metric", [sm.f1_ipm, sm.max_sliced_wasserstein])
 
@@ -19,16 +23,16 @@ def cosine(result, axis):
     return abs(unit(result.direction[: len(axis)]) @ axis)
 
 
-def check_gradients(landscape, points, rng, targets=(0, 0, 0)):
-    def slopes(at):
-        return landscape.slopes(at, np.array(targets), np.full(3, 0.3))
+def check_gradients(objective, points, rng, targets=(0, 0, 0)):
+    def evaluate(at):
+        return objective.value_and_gradient(at, np.array(targets), np.full(3, 0.3))
 
     step = 1e-7 * rng.normal(size=points.shape)
-    values, gradients = slopes(points)
-    rises = (slopes(points + step)[0] - slopes(points - step)[0]) / 2
+    values, gradients = evaluate(points)
+    rises = (evaluate(points + step)[0] - evaluate(points - step)[0]) / 2
     assert_allclose((gradients * step).reshape(3, -1).sum(axis=1), rises, rtol=1e-5)
-    if not landscape.jumps:
-        assert_allclose(values, landscape.values(points)[targets, range(3)])
+    if not objective.discontinuous:
+        assert_allclose(values, objective.values(points)[targets, range(3)])
 
 
 @pytest.fixture
@@ -39,13 +43,13 @@ def samples(rng):
 @pytest.mark.parametrize("activation", ACTIVATIONS, ids=str)
 @pytest.mark.parametrize("bias", [False, True])
 def test_gap_gradient(samples, activation, bias, rng):
-    check_gradients(GapContrast(samples, activation, bias), rng.normal(size=(3, 4 + bias)), rng)
+    check_gradients(GapObjective(samples, activation, bias), rng.normal(size=(3, 4 + bias)), rng)
 
 
 @pytest.mark.parametrize("p", [1, 2, 3.5])
 def test_transport_gradients(samples, p, rng):
-    check_gradients(LineContrast(samples, p), rng.normal(size=(3, 4)), rng)
-    check_gradients(FrameContrast(samples, p, 2), rng.normal(size=(3, 2, 4)), rng)
+    check_gradients(LineObjective(samples, p), rng.normal(size=(3, 4)), rng)
+    check_gradients(FrameObjective(samples, p, 2), rng.normal(size=(3, 2, 4)), rng)
 
 
 @pytest.mark.parametrize("activation", DIFFERENTIABLE, ids=str)
@@ -54,7 +58,7 @@ def test_transport_gradients(samples, p, rng):
 @pytest.mark.parametrize("own", [None, np.zeros_like])
 def test_stein_gradient(activation, domain, bias, own, rng):
     field = as_stein_field(unit(rng.normal(size=(30, 4))), np.cos, own, domain, activation, bias)
-    check_gradients(field, rng.normal(size=(3, 4 + bias)), rng, targets=(2, 0, 3))
+    check_gradients(SteinObjective(field), rng.normal(size=(3, 4 + bias)), rng, targets=(2, 0, 3))
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS, ids=str)
@@ -123,10 +127,11 @@ def test_stein_ascent_improves_on_a_poor_start(rng):
     x, _ = pair.sample(50_000, rng=rng)
     field = as_stein_field(x, pair.score, None, "sphere", sm.Activation(), pair.bias)
     start = unit(np.array([[1.0, 1.0, 1.0, 1.0]]))
-    assert np.linalg.norm(best_of(field, start).values) < 0.6 * pair.f1_stein()
-    climbed = search(field, start, Geometry(x[:2000], False))
-    assert np.all(np.abs(climbed.values) > np.abs(best_of(field, start).values))
-    assert np.linalg.norm(climbed.values) > 1.5 * np.linalg.norm(best_of(field, start).values)
+    first = field.means(start)[:, 0]
+    assert np.linalg.norm(first) < 0.6 * pair.f1_stein()
+    reached = multistart(SteinObjective(field), start, Geometry(x[:2000], False)).values
+    assert np.all(np.abs(reached) > np.abs(first))
+    assert np.linalg.norm(reached) > 1.5 * np.linalg.norm(first)
 
 
 def test_f1_stein_matches_the_stein_pair(rng):

@@ -1,19 +1,35 @@
 """Fixed-kernel (F2) and feature-learning (F1) probability metrics, after arXiv:2106.05739."""
 
+import sys as _sys
 from importlib.metadata import version as _version
 
 from . import bounds, pairs, plotting, sphere
-from ._activations import Activation
-from ._goodness_of_fit import goodness_of_fit_test
-from ._ipm import f1_ipm, f2_ipm
-from ._kernels import f2_kernel
-from ._stein import f1_stein, f2_stein
-from ._two_sample import two_sample_test
-from ._wasserstein import max_sliced_wasserstein, sliced_wasserstein
+from ._core.activations import Activation
+from ._core.results import (
+    F1Result,
+    F1SteinResult,
+    F2Result,
+    HypothesisResult,
+    MaxSlicedResult,
+    SlicedResult,
+    Witness,
+)
+from ._inference.goodness_of_fit import goodness_of_fit_test
+from ._inference.two_sample import two_sample_test
+from ._metrics.ipm import f1_ipm, f2_ipm, f2_kernel
+from ._metrics.stein import f1_stein, f2_stein
+from ._metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
 
 __version__ = _version("sepmetrics")
 __all__ = [
     "Activation",
+    "F1Result",
+    "F1SteinResult",
+    "F2Result",
+    "HypothesisResult",
+    "MaxSlicedResult",
+    "SlicedResult",
+    "Witness",
     "bounds",
     "f1_ipm",
     "f1_stein",
@@ -28,3 +44,18 @@ __all__ = [
     "sphere",
     "two_sample_test",
 ]
+
+# A pickle names the module that defined a class or a function. These modules of earlier releases
+# have moved, and whatever could be pickled from them is exported here.
+_MOVED_MODULES = (
+    "_activations",
+    "_averaging",
+    "_goodness_of_fit",
+    "_ipm",
+    "_kernels",
+    "_resampling",
+    "_stein",
+    "_two_sample",
+    "_wasserstein",
+)
+_sys.modules.update({f"{__name__}.{name}": _sys.modules[__name__] for name in _MOVED_MODULES})

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from ._activations import RELU, Activation
-from ._types import Vectorised
-from ._validation import as_real
+from ._core.activations import RELU, Activation
+from ._core.types import Vectorised
+from ._core.validation import as_real
 from .pairs import LegendrePair, SteinPair
 from .pairs._stein import log_field_scale
 from .sphere import n_harmonics
@@ -16,6 +16,11 @@ __all__ = ["Bound", "lemma10", "lemma11", "theorem2", "theorem3", "theorem4", "t
 @dataclass(frozen=True)
 class Bound:
     """The claim lower ≤ value ≤ upper. `holds` says whether it is true, to rounding.
+
+    Args:
+        lower: the lower limit.
+        value: the quantity that is bounded.
+        upper: the upper limit.
 
     >>> Bound(1.0, 3.0, 2.0).holds
     False
@@ -34,6 +39,10 @@ class Bound:
 def theorem2(pair: LegendrePair, activation: Vectorised = RELU) -> Bound:
     """Theorem 2: F1 / F2 = √N_{k,d} on the Legendre pair. Both limits are √N.
 
+    Args:
+        pair: a `LegendrePair`.
+        activation: σ, an `Activation` or any vectorised callable.
+
     >>> round(theorem2(LegendrePair(4, 3)).lower, 9)
     3.0
     """
@@ -48,6 +57,10 @@ def lemma10(pair: SteinPair, activation: Activation = RELU) -> Bound:
 
     c is that of `SteinPair.f1_stein`.
 
+    Args:
+        pair: a `SteinPair`.
+        activation: σ, an `Activation`.
+
     >>> round(lemma10(SteinPair(5, 6)).lower, 5)
     0.0098
     """
@@ -61,6 +74,10 @@ def lemma11(pair: SteinPair, activation: Activation = RELU) -> Bound:
 
     With these constants it fails in 13 known cases, all with d ≤ 4 and k ≤ 3.
 
+    Args:
+        pair: a `SteinPair`.
+        activation: σ, an `Activation`.
+
     >>> lemma11(SteinPair(5, 6)).holds, lemma11(SteinPair(1, 3)).holds
     (True, False)
     """
@@ -72,6 +89,10 @@ def lemma11(pair: SteinPair, activation: Activation = RELU) -> Bound:
 
 def theorem3(pair: SteinPair, activation: Activation = RELU) -> Bound:
     """Theorem 3: SD_F1 / SD_F2 ≥ K₀ √N_{k,d} / √(2 (B₀² K + K₀²)), from Lemmas 10 and 11.
+
+    Args:
+        pair: a `SteinPair`.
+        activation: σ, an `Activation`.
 
     >>> bound = theorem3(SteinPair(5, 6))
     >>> round(bound.lower, 2), round(bound.value, 2)
@@ -86,8 +107,11 @@ def theorem3(pair: SteinPair, activation: Activation = RELU) -> Bound:
 def theorem4(f1: float, max_sliced: float) -> Bound:
     """Theorem 4 with explicit constants: F1 ≤ max-sliced W_1 ≤ √2 F1 + 3.04 √F1.
 
-    It is for ReLU with bias, supports in the unit ball, and exact suprema. Each argument is a
-    number or a metric's result.
+    It is for ReLU with bias, supports in the unit ball, and exact suprema.
+
+    Args:
+        f1: a number, or that metric's result.
+        max_sliced: a number, or that metric's result.
 
     >>> theorem4(0.25, 0.5).holds
     True
@@ -100,7 +124,11 @@ def theorem4(f1: float, max_sliced: float) -> Bound:
 def theorem5(f2_arcsine: float, sliced: float) -> Bound:
     """Theorem 5 with explicit constants: F̃2² ≤ sliced W_1 ≤ 4.70 F̃2 + 3.71 √F̃2.
 
-    F̃2 is `f2_ipm` with `measure="arcsine"`. The conditions are those of `theorem4`.
+    The conditions are those of `theorem4`.
+
+    Args:
+        f2_arcsine: a number, or the result of `f2_ipm` with `measure="arcsine"`.
+        sliced: a number, or that metric's result.
 
     >>> theorem5(0.25, 0.5).lower
     0.0625

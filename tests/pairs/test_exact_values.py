@@ -48,5 +48,5 @@ def test_stein_pair_at_degree_and_dimension_200():
 
 
 def test_parameters_are_read_only():
-    with pytest.raises(AttributeError, match="degree is read-only"):
+    with pytest.raises(AttributeError, match="degree"):
         LegendrePair(2, 3).degree = 4

@@ -1,10 +1,12 @@
 """The grammar of the `sepmetrics` command."""
 
 import argparse
+import math
 import re
 from collections.abc import Callable
 from pathlib import Path
 
+from ..sphere._legendre import MAX_TABLE_DEGREE
 from ._cells import REPETITIONS
 
 FIGURES = ("1", "2", "3", "4", "separation")
@@ -12,6 +14,7 @@ SELECTION = ("preset", "dims", "degree", "samples", "features", "repetitions", "
 SLURM_FLAGS = ("partition", "account", "time", "memory", "no_wait")
 # Figure 4 splits its rows in two, and the fitting half in three.
 _MIN_SAMPLES = 8
+_MAX_REPETITIONS = 10_000
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -58,10 +61,14 @@ def _command(
     cells = command.add_argument_group("cell options, which override the preset")
     cells.add_argument("--preset", choices=list(REPETITIONS), help="sizes (default: default)")
     cells.add_argument("--dims", type=_whole(2), nargs="+", metavar="D", help="dimensions")
-    cells.add_argument("--degree", type=_whole(1), metavar="K", help="degree in Figures 1 to 3")
+    cells.add_argument(
+        "--degree", type=_whole(1, MAX_TABLE_DEGREE), metavar="K", help="degree in Figures 1 to 3"
+    )
     cells.add_argument("--samples", type=_whole(_MIN_SAMPLES), metavar="N", help="rows per sample")
     cells.add_argument("--features", type=_whole(1), metavar="M", help="features or slices")
-    cells.add_argument("--repetitions", type=_whole(1), metavar="R", help="cells per dimension")
+    cells.add_argument(
+        "--repetitions", type=_whole(1, _MAX_REPETITIONS), metavar="R", help="cells per dimension"
+    )
     cells.add_argument("--seed", type=_whole(0), metavar="S", help="base seed (default: 0)")
     return command
 
@@ -72,13 +79,15 @@ def _figure(text: str) -> str:
     return text
 
 
-def _whole(minimum: int) -> Callable[[str], int]:
+def _whole(minimum: int, maximum: float = math.inf) -> Callable[[str], int]:
     def integer(text: str) -> int:
         number = int(text) if text.isdigit() else float(text)
         if number % 1 != 0 or number < minimum:
             raise argparse.ArgumentTypeError(
                 f"must be an integer of at least {minimum}, got {text}"
             )
+        if number > maximum:
+            raise argparse.ArgumentTypeError(f"is limited to {maximum:,}, got {text}")
         return int(number)
 
     return integer

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from .._activations import RELU
-from .._features import moment_gaps
-from .._samples import Sample, TwoSamples
-from .._types import Array
+from .._core.activations import RELU
+from .._core.samples import Sample, TwoSamples
+from .._core.types import Array
+from .._sums.gaps import moment_gaps
 from ..pairs import LegendrePair
 from ..sphere import sample_uniform
 from ._cells import Cell, Experiment
 from ._series import Row, Values, separation_rows
-from ._streaming import check_features, stream
+from ._streaming import check_size, stream
 
 
 def _pair(cell: Cell) -> LegendrePair:
@@ -19,7 +19,7 @@ def _pair(cell: Cell) -> LegendrePair:
 
 
 def _check(cell: Cell) -> None:
-    check_features(cell)
+    check_size(cell)
     if _pair(cell).f2_ipm() == 0:
         raise ValueError(
             f"--degree {cell.degree} gives F1 = F2 = 0 in Figure 2: ReLU needs 1 or an even degree"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._averaging import root_of_mean, standard_error
-from .._types import Array
+from .._core.types import Array
+from .._formulas.estimates import root_of_mean, standard_error
 
 # Each stored quantity, with one entry per repetition.
 Values = dict[str, Array]

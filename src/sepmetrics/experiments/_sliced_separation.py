@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from .._activations import RELU
-from .._features import draw_directions, gaps_and_noise
-from .._ipm import f1_ipm, f2_ipm
-from .._parallel import spans
-from .._samples import as_two_samples
-from .._starts import check_searchable
-from .._validation import check_memory
-from .._wasserstein import max_sliced_wasserstein, sliced_wasserstein
+from .._core.activations import RELU
+from .._core.samples import as_two_samples
+from .._core.threads import spans
+from .._core.validation import check_memory
+from .._metrics.directions import draw_directions
+from .._metrics.ipm import f1_ipm, f2_ipm
+from .._metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
+from .._search.starts import check_searchable
+from .._sums.gaps import gaps_and_noise
 from ..pairs import GaussianPair
 from ._cells import Cell, Experiment
 from ._series import Row, Values, mean_row, unbiased_row
-from ._streaming import check_features
+from ._streaming import check_size
 
 # The search copies its rows into folds, so it gets only this many, to keep a cell under 2 GB.
 LEARNED_ROWS = 20_000
@@ -24,7 +25,7 @@ _MEASURES = {"f2_ipm": "uniform", "f2_ipm_arcsine": "arcsine"}
 
 
 def _check(cell: Cell) -> None:
-    check_features(cell)
+    check_size(cell)
     check_searchable(2 * cell.samples, cell.dim)
     size = cell.samples * (8 * cell.dim + 64)
     check_memory(f"--samples {cell.samples} at --dims {cell.dim}", size, "lower --samples")
@@ -49,7 +50,9 @@ def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
         "sliced": sliced_wasserstein(x, y, n_projections=cell.features, rng=rng).value,
     }
     for series, measure in _MEASURES.items():
-        thetas = draw_directions("--features", cell.features, cell.dim, pair.bias, measure, rng)
+        thetas = draw_directions(
+            "lower --features", cell.features, cell.dim, pair.bias, measure, rng
+        )
         gaps, noise = gaps_and_noise(as_two_samples(x, y), thetas, RELU)
         values[series] = np.sqrt(np.mean(gaps**2))
         values[f"{series}_unbiased_squared"] = np.mean(gaps**2 - noise)

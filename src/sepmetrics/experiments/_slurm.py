@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
-from .._parallel import spans
+from .._core.threads import spans
 from ._cells import Cell
 from ._files import write_atomically
 from ._store import Store

@@ -3,14 +3,14 @@
 import numpy as np
 
 from .. import bounds
-from .._activations import RELU
-from .._stein_field import as_stein_field
-from .._types import Array
+from .._core.activations import RELU
+from .._core.types import Array
+from .._metrics.stein import as_stein_field
 from ..pairs import SteinPair
 from ..sphere import sample_uniform
 from ._cells import Cell, Experiment
 from ._series import Row, Values, formula_row, separation_rows
-from ._streaming import check_features, stream
+from ._streaming import check_size, stream
 
 
 def _pair(cell: Cell) -> SteinPair:
@@ -19,7 +19,7 @@ def _pair(cell: Cell) -> SteinPair:
 
 
 def _check(cell: Cell) -> None:
-    check_features(cell)
+    check_size(cell)
     if bounds.lemma10(_pair(cell)).lower == 0:
         raise ValueError(
             f"--degree {cell.degree} at --dims {cell.dim} makes the bound of Figure 3 zero: ReLU "
@@ -34,9 +34,7 @@ def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
 
     def block_field(rows: int) -> Array:
         x = sample_uniform(rows, cell.dim, rng=rng).astype(np.float32)
-        return as_stein_field(x, pair.score, np.zeros_like, "sphere", RELU, False).values(
-            directions
-        )
+        return as_stein_field(x, pair.score, np.zeros_like, "sphere", RELU, False).means(directions)
 
     field, squares = stream(cell, block_field)
     return {

@@ -5,17 +5,26 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._features import u_statistic
-from .._types import Array
-from .._validation import check_memory
+from .._core.types import Array
+from .._core.validation import check_memory
+from .._formulas.estimates import u_statistic
 from ._cells import Cell
 
 # With B blocks the U-statistic's variance is B / (B − 1) times that of one over single rows.
 _MIN_BLOCKS = 32
 _BLOCK_SIZE = 2**20
+# Multiply-adds in one cell: 200 times those of the paper's largest, and hours of one core.
+_MAX_WORK = 10**15
 
 
-def check_features(cell: Cell) -> None:
+def check_size(cell: Cell) -> None:
+    # Drawing a row costs about as much as a thousand features of it.
+    if cell.samples * (cell.features + 1000) * max(cell.dim, 16) > _MAX_WORK:
+        raise ValueError(
+            f"--samples {cell.samples} with --features {cell.features} at --dims {cell.dim} is "
+            f"past the limit of {_MAX_WORK:.0e} multiply-adds in a cell: lower --samples, and "
+            "raise --repetitions instead"
+        )
     size = 48 * cell.features * cell.dim
     check_memory(f"--features {cell.features} at --dims {cell.dim}", size, "lower --features")
 

@@ -1,46 +1,56 @@
 """Two Gaussians that differ along one axis."""
 
 import math
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, roots_legendre
 
-from .._activations import TILE_SIZE
-from .._parallel import spans, tracked
-from .._types import Array, Seed
-from .._validation import as_axis, as_integer, as_real, as_rng, check_choice
+from .._core.arrays import as_axis
+from .._core.threads import TILE_SIZE, spans, tracked
+from .._core.types import Array, Seed
+from .._core.validation import as_integer, as_real, as_rng, check_choice
 from ..sphere._sampling import as_row_count
-from ._frozen import Frozen
 
 _QUADRATURE_NODES = 400
 
 
-class GaussianPair(Frozen):
+@dataclass(frozen=True, eq=False, init=False)
+class GaussianPair:
     """μ = N(0, I), and ν the same but for its variance v along `axis`: the pair of Figure 4.
 
-    `axis` is (dim,), the last coordinate by default. Exact values are for ReLU features with
-    bias, and for p = 1.
+    Exact values are for ReLU features with bias, and for p = 1.
+
+    Args:
+        dim: the dimension d.
+        variance: v, above 0.
+        axis: a (d,) vector; the last coordinate axis by default.
 
     >>> pair = GaussianPair(100)
     >>> round(pair.max_sliced_wasserstein() / pair.sliced_wasserstein())
     151
     """
 
-    bias = True
+    dim: int
+    variance: float
+    axis: Array = field(repr=False)
+    bias: ClassVar[bool] = True
 
     def __init__(self, dim: int, *, variance: float = 0.1, axis: ArrayLike | None = None) -> None:
-        self.dim = as_integer("dim", dim, 1)
-        self.variance = as_real("variance", variance)
-        if self.variance <= 0:
+        dim, variance = as_integer("dim", dim, 1), as_real("variance", variance)
+        if variance <= 0:
             raise ValueError(f"variance must be positive, got {variance!r}")
-        self.axis = as_axis(axis, self.dim)
-
-    def __repr__(self) -> str:
-        return f"GaussianPair(dim={self.dim}, variance={self.variance})"
+        vars(self).update(dim=dim, variance=variance, axis=as_axis(axis, dim))
 
     def sample(self, n: int, *, rng: Seed = None, progress: bool = False) -> tuple[Array, Array]:
         """Draw x from μ and y from ν, each (n, dim).
+
+        Args:
+            n: the number of rows.
+            rng: a seed or a NumPy Generator.
+            progress: whether to show a progress bar.
 
         >>> GaussianPair(3).sample(5, rng=0)[1].shape
         (5, 3)
@@ -84,7 +94,9 @@ class GaussianPair(Frozen):
         """The exact F2 = √(E [m(cos φ, sin φ) − m(ρ cos φ, sin φ)]²), equation (3), by quadrature.
 
         m(s, β) = E (s Z + β)₊ for standard normal Z, and a feature is θ = (cos φ · ξ, sin φ).
-        `measure` is `"uniform"`, or `"arcsine"` for equation (19).
+
+        Args:
+            measure: the law of θ, `"uniform"` or `"arcsine"` (equation (19)).
 
         >>> round(GaussianPair(10).f2_ipm(), 4)
         0.0283
@@ -92,10 +104,10 @@ class GaussianPair(Frozen):
         check_choice("measure", measure, ("uniform", "arcsine"))
         deviations, weights = self._deviations()
         # The gap is even in the bias, so half of the range of φ is enough.
-        tilts, tilt_weights = _cosine_rule(self.dim - 1 if measure == "uniform" else 0)
-        slopes, offsets = np.cos(tilts), np.sin(tilts)
-        gaps = _relu_mean(slopes, -offsets) - _relu_mean(deviations[:, None] * slopes, -offsets)
-        return math.sqrt(weights @ gaps**2 @ tilt_weights)
+        angles, angle_weights = _cosine_rule(self.dim - 1 if measure == "uniform" else 0)
+        scales, offsets = np.cos(angles), np.sin(angles)
+        gaps = _relu_mean(scales, -offsets) - _relu_mean(deviations[:, None] * scales, -offsets)
+        return math.sqrt(weights @ gaps**2 @ angle_weights)
 
     def _deviations(self) -> tuple[Array, Array]:
         """Nodes ρ and their probabilities."""

@@ -1,45 +1,60 @@
 """The pair that separates the F1 and F2 integral probability metrics."""
 
 import math
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from .._activations import RELU, Activation, check_homogeneous, check_vectorised
-from .._types import Array, Seed, Vectorised
-from .._validation import as_axis, as_rng, check_choice, check_flags
+from .._core.activations import RELU, Activation, check_homogeneous, check_vectorised
+from .._core.arrays import as_axis
+from .._core.types import Array, Seed, Vectorised
+from .._core.validation import as_rng, check_choice, check_flags
 from ..sphere import legendre_roots, n_harmonics, sample_rejection
 from ..sphere._funk_hecke import log_funk_hecke
-from ..sphere._legendre import as_degree_and_dim, log_density_constant, log_polynomial, polynomial
+from ..sphere._legendre import (
+    MAX_TABLE_DEGREE,
+    as_degree_and_dim,
+    check_degree,
+    log_density_constant,
+    log_polynomial,
+    polynomial,
+)
 from ..sphere._sampling import as_row_count
 from ..sphere._zonal import AngleLaw, draw, tabulate
-from ._frozen import Frozen
 
 # The sign of L on the supports of μ and of ν.
 _SIDES = (-1, 1)
 
 
-class LegendrePair(Frozen):
+@dataclass(frozen=True, eq=False, init=False)
+class LegendrePair:
     """The laws dμ = γ (−L)₊ dτ and dν = γ (L)₊ dτ on the sphere, equation (6).
 
-    L is the Legendre harmonic of `degree` ≥ 1 about `axis`, which is (dim,) and the last
-    coordinate by default; γ = 2 / E|L|. Exact values are for features without bias.
+    L is the Legendre harmonic about `axis`, and γ = 2 / E|L|. Exact values are for features
+    without bias.
+
+    Args:
+        degree: the degree k, at least 1.
+        dim: the dimension d of the space around the sphere, at least 2.
+        axis: a (d,) vector; the last coordinate axis by default.
 
     >>> pair = LegendrePair(6, 16)
     >>> round(pair.f1_ipm() / pair.f2_ipm(), 1)
     224.5
     """
 
-    bias = False
+    degree: int
+    dim: int
+    axis: Array = field(repr=False)
+    bias: ClassVar[bool] = False
 
     def __init__(self, degree: int, dim: int, *, axis: ArrayLike | None = None) -> None:
-        self.degree, self.dim = as_degree_and_dim(degree, dim, lowest_degree=1)
-        self.axis = as_axis(axis, self.dim)
-
-    def __repr__(self) -> str:
-        return f"LegendrePair(degree={self.degree}, dim={self.dim})"
+        degree, dim = as_degree_and_dim(degree, dim, lowest_degree=1)
+        vars(self).update(degree=degree, dim=dim, axis=as_axis(axis, dim))
 
     def sample(
         self,
@@ -52,8 +67,13 @@ class LegendrePair(Frozen):
     ) -> tuple[Array, Array]:
         """Draw x from μ and y from ν, each (n, dim).
 
-        `"rejection"` is the paper's method and `"zonal"` the fast one. With `coupled`, row i of
-        both shares a quantile of ⟨x, axis⟩ and a meridian: pass `paired=True` to estimators.
+        Args:
+            n: the number of rows.
+            method: `"zonal"`, the fast one, or `"rejection"`, the paper's.
+            coupled: whether row i of both samples shares a quantile of ⟨x, axis⟩ and a meridian.
+                If so, pass `paired=True` to estimators.
+            rng: a seed or a NumPy Generator.
+            progress: whether to show a progress bar.
 
         >>> x, y = LegendrePair(1, 3).sample(50, rng=0)
         >>> bool(x[:, -1].max() < 0 < y[:, -1].min())
@@ -62,6 +82,7 @@ class LegendrePair(Frozen):
         n, rng = as_row_count(n, self.dim, samples=2), as_rng(rng)
         check_choice("method", method, ("zonal", "rejection"))
         check_flags(coupled=coupled)
+        check_degree(self.degree, MAX_TABLE_DEGREE, "sampling")
         if method == "rejection":
             if coupled:
                 raise ValueError("coupled=True needs method='zonal'")
@@ -79,6 +100,9 @@ class LegendrePair(Frozen):
     def f1_ipm(self, activation: Vectorised = RELU) -> float:
         """The exact F1 = γ |λ_{k,d}(σ)| of Theorem 2, attained at ±axis.
 
+        Args:
+            activation: σ, an `Activation` or any vectorised callable.
+
         >>> round(LegendrePair(1, 3).f1_ipm(), 6)
         0.666667
         """
@@ -86,6 +110,9 @@ class LegendrePair(Frozen):
 
     def f2_ipm(self, activation: Vectorised = RELU) -> float:
         """The exact F2 = γ |λ_{k,d}(σ)| / √N_{k,d} of Theorem 2.
+
+        Args:
+            activation: σ, an `Activation` or any vectorised callable.
 
         >>> round(LegendrePair(1, 3).f2_ipm(), 6)
         0.3849
@@ -122,6 +149,10 @@ def indistinguishable_pair(dim: int, *, activation: Activation = RELU) -> Legend
 
     It is the Legendre pair of degree α + 2 in R^dim, where λ_{k,d}(σ) = 0. With a bias, any
     activation that is not a polynomial tells the two apart.
+
+    Args:
+        dim: the dimension d of the space around the sphere, at least 2.
+        activation: σ, an `Activation`.
 
     >>> indistinguishable_pair(3).f1_ipm()
     0.0

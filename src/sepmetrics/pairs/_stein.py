@@ -2,54 +2,79 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._activations import RELU, Activation, check_homogeneous
-from .._types import Array, Seed
-from .._validation import as_axis, as_points, as_real, as_rng
+from .._core.activations import RELU, Activation, check_homogeneous
+from .._core.arrays import as_axis, as_points
+from .._core.types import Array, Seed
+from .._core.validation import as_real, as_rng, check_memory
 from ..sphere import legendre_harmonic_gradient, n_harmonics
 from ..sphere._funk_hecke import log_funk_hecke
-from ..sphere._legendre import as_degree_and_dim, polynomial, slope
+from ..sphere._legendre import (
+    MAX_ROOTS_DEGREE,
+    MAX_TABLE_DEGREE,
+    as_degree_and_dim,
+    check_degree,
+    polynomial,
+    slope,
+)
 from ..sphere._sampling import as_row_count, uniform_rows
 from ..sphere._zonal import AngleLaw, draw, tabulate
-from ._frozen import Frozen
 
 
-class SteinPair(Frozen):
+@dataclass(frozen=True, eq=False, init=False)
+class SteinPair:
     """The uniform law μ = τ and the model dν ∝ exp(γ L) dτ on the sphere, equation (13).
 
     L is the Legendre harmonic of `degree` ≥ 1 about the last coordinate axis. Exact values are
     those of a sample from μ against the score of ν, for features without bias.
+
+    Args:
+        degree: the degree k, at least 1.
+        dim: the dimension d of the space around the sphere, at least 2.
+        gamma: γ.
 
     >>> pair = SteinPair(5, 6)
     >>> round(pair.f1_stein() / pair.f2_stein(), 2)
     10.83
     """
 
-    bias = False
+    degree: int
+    dim: int
+    gamma: float
+    axis: Array = field(repr=False)
+    bias: ClassVar[bool] = False
 
     def __init__(self, degree: int, dim: int, *, gamma: float = 1.0) -> None:
-        self.degree, self.dim = as_degree_and_dim(degree, dim, lowest_degree=1)
-        self.gamma = as_real("gamma", gamma)
-        self.axis = as_axis(None, self.dim)
-
-    def __repr__(self) -> str:
-        return f"SteinPair(degree={self.degree}, dim={self.dim}, gamma={self.gamma})"
+        degree, dim = as_degree_and_dim(degree, dim, lowest_degree=1)
+        gamma = as_real("gamma", gamma)
+        vars(self).update(degree=degree, dim=dim, gamma=gamma, axis=as_axis(None, dim))
 
     def sample(self, n: int, *, rng: Seed = None, progress: bool = False) -> tuple[Array, Array]:
         """Draw x from μ and y from ν, each (n, dim).
+
+        Args:
+            n: the number of rows.
+            rng: a seed or a NumPy Generator.
+            progress: whether to show a progress bar.
 
         >>> SteinPair(3, 4).sample(5, rng=0)[1].shape
         (5, 4)
         """
         n, rng = as_row_count(n, self.dim, samples=2), as_rng(rng)
+        check_degree(self.degree, MAX_TABLE_DEGREE, "sampling")
         return uniform_rows(n, self.dim, rng), draw([self._law], n, self.axis, rng, progress)[0]
 
     def score(self, x: ArrayLike) -> Array:
         """The score of ν, s(x) = γ ∇L(x), from equation (13). Maps (n, dim) unit rows to (n, dim).
+
+        Args:
+            x: (n, d) unit rows.
 
         >>> SteinPair(1, 3, gamma=2).score([[1, 0, 0]])
         array([[0., 0., 2.]])
@@ -62,11 +87,16 @@ class SteinPair(Frozen):
         M∥ = max |B (1 − t²) P′ + K t P| and M⊥ = max √(1 − t²) |K P − B t P′|, where
         K = k (k + d − 2), B = d + α − 1 and c = γ λ_{k,d}(∫σ).
 
+        Args:
+            activation: σ, an `Activation`.
+
         >>> round(SteinPair(5, 6).f1_stein(), 6)
         0.011441
         """
         scale = math.exp(log_field_scale(self, activation))
         k, d = self.degree, self.dim
+        check_degree(k, MAX_ROOTS_DEGREE, "the exact F1")
+        check_memory(f"dim = {d:,}", 1024 * d, "lower dim")
         radial, tangential = self._field_coefficients(activation)
 
         def along(angle: Array) -> Array:
@@ -83,6 +113,9 @@ class SteinPair(Frozen):
         """The exact SD_F2 = |c| √((B² K + K²) / N_{k,d}), with B, K and c as in `f1_stein`.
 
         Lemma 11 bounds it from above.
+
+        Args:
+            activation: σ, an `Activation`.
 
         >>> round(SteinPair(5, 6).f2_stein(), 6)
         0.001056
@@ -114,9 +147,9 @@ def log_field_scale(pair: SteinPair, activation: Activation) -> float:
 def _peak(function: Callable[[Array], Array], frequency: int) -> float:
     """max |f| for an f symmetric about π/2: zoom in on every local peak of a fine grid at once."""
     angles, step = np.linspace(0, np.pi / 2, 8 * frequency, retstep=True)
-    heights = np.pad(np.abs(function(angles)), 1)
-    inner = heights[1:-1]
-    centres = angles[(inner >= heights[:-2]) & (inner >= heights[2:]) & (inner >= inner.max() / 2)]
+    sizes = np.pad(np.abs(function(angles)), 1)
+    inner = sizes[1:-1]
+    centres = angles[(inner >= sizes[:-2]) & (inner >= sizes[2:]) & (inner >= inner.max() / 2)]
     for _ in range(6):
         grid = centres[:, None] + step * np.linspace(-1, 1, 21)
         centres, step = grid[np.arange(len(grid)), np.abs(function(grid)).argmax(axis=1)], step / 10

@@ -6,11 +6,18 @@ import numpy as np
 from scipy.integrate import quad
 from scipy.special import gammasgn, xlogy
 
-from .._activations import Activation, check_vectorised
-from .._types import Vectorised
-from .._validation import checked_call
+from .._core.activations import Activation, check_vectorised
+from .._core.arrays import checked_call
+from .._core.types import Vectorised
 from ._harmonics import n_harmonics
-from ._legendre import as_degree_and_dim, legendre_roots, log_density_constant, log_polynomial
+from ._legendre import (
+    MAX_TABLE_DEGREE,
+    as_degree_and_dim,
+    check_degree,
+    legendre_roots,
+    log_density_constant,
+    log_polynomial,
+)
 
 # Quadrature resolves √N λ to this fraction of the activation's largest value.
 _RESOLUTION = 1e-13
@@ -23,6 +30,11 @@ def funk_hecke(activation: Vectorised, degree: int, dim: int) -> float:
     λ = E σ(t) P_{k,d}(t), t one coordinate of a uniform point. An `Activation` has a closed
     form. Any other vectorised callable is integrated, and a λ that rounding hides (below about
     1e-13 max|σ| / √N) is returned as 0.
+
+    Args:
+        activation: σ, an `Activation` or any vectorised callable.
+        degree: the degree k.
+        dim: the dimension d of the space around the sphere, at least 2.
 
     >>> round(funk_hecke(Activation(), 2, 3), 12)
     0.0625
@@ -53,6 +65,7 @@ def log_funk_hecke(activation: Vectorised, degree: int, dim: int) -> tuple[float
 
 
 def _by_quadrature(activation: Vectorised, degree: int, dim: int) -> tuple[float, float]:
+    check_degree(degree, MAX_TABLE_DEGREE, "quadrature: an Activation has a closed form")
     # √N P has unit mean square, which keeps the integral near 1 at any degree.
     log_norm = math.log(n_harmonics(degree, dim)) / 2
     log_constant = log_norm + log_density_constant(dim)

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
-from .._types import Array
-from .._validation import as_axis, as_integer, as_points, check_memory, check_on_sphere
+from .._core.arrays import as_axis, as_points, check_on_sphere
+from .._core.types import Array
+from .._core.validation import as_integer, check_memory
 from ._legendre import (
     as_degree_and_dim,
+    check_degree,
     log_density_constant,
     polynomial,
     scaled_sequence,
@@ -18,6 +20,8 @@ from ._legendre import (
 )
 
 _MAX_BASIS_SIZE = 100_000
+# The count has up to min(k, d) factors, and the time grows faster than that.
+_MAX_EXACT_COUNT = 100_000
 _MAX_BASIS_DEGREE = 1000
 
 
@@ -26,17 +30,28 @@ def n_harmonics(degree: int, dim: int) -> int:
 
     N_{k,d} = C(k + d − 1, k) − C(k + d − 3, k − 2).
 
+    Args:
+        degree: the degree k.
+        dim: the dimension d of the space around the sphere, at least 2.
+
     >>> n_harmonics(6, 16)
     50388
     """
     k, d = as_degree_and_dim(degree, dim)
+    if d > _MAX_EXACT_COUNT:
+        check_degree(k, _MAX_EXACT_COUNT, f"the exact count in {d:,} dimensions")
     return math.comb(k + d - 1, k) - (math.comb(k + d - 3, k - 2) if k >= 2 else 0)
 
 
 def legendre_harmonic(degree: int, x: ArrayLike, *, axis: ArrayLike | None = None) -> Array:
     """The Legendre harmonic L(x) = ‖x‖^k P_{k,d}(⟨x, axis⟩ / ‖x‖) of equations (6) and (13).
 
-    `x` is (n, d), anywhere in R^d; `axis` is (d,), the last coordinate by default. Returns (n,).
+    The result is (n,).
+
+    Args:
+        degree: the degree k.
+        x: (n, d) rows, anywhere in R^d.
+        axis: a (d,) vector; the last coordinate axis by default.
 
     >>> legendre_harmonic(2, [[0, 0, 2], [1, 0, 0]])
     array([ 4. , -0.5])
@@ -55,7 +70,12 @@ def legendre_harmonic_gradient(
 ) -> Array:
     """The gradient on the sphere ∇L(x) = P′(t) (axis − t x), t = ⟨x, axis⟩, of Lemma 7.
 
-    `x` is (n, d) with unit rows; `axis` is (d,), the last coordinate by default. Returns (n, d).
+    The result is (n, d).
+
+    Args:
+        degree: the degree k.
+        x: (n, d) unit rows.
+        axis: a (d,) vector; the last coordinate axis by default.
 
     >>> legendre_harmonic_gradient(1, [[1, 0, 0]])
     array([[0., 0., 1.]])
@@ -71,13 +91,17 @@ def spherical_harmonics(degree: int, x: ArrayLike) -> Array:
     """An orthonormal basis Y_j of the harmonics of degree k, under the uniform probability.
 
     It satisfies the addition theorem Σ_j Y_j(x) Y_j(y) = N P_{k,d}(⟨x, y⟩), equation (45).
-    `x` is (n, d) with unit rows. Returns (n, N), N = `n_harmonics(degree, d)`. The limits are
+    The result is (n, N), N = `n_harmonics(degree, d)`. The limits are
     N ≤ 100,000 and degree ≤ 1000.
 
     On the circle the columns are √2 cos kφ and √2 sin kφ, where x = (cos φ, sin φ). Above it,
     write x = (√(1 − t²) ξ, t). For m = 0, …, k in turn, and each column Y of degree m one
     dimension down, a column is a positive multiple of (1 − t²)^(m/2) P_{k−m,d+2m}(t) Y(ξ). So
     column 0 is √N P_{k,d}(t) for d ≥ 3, and there is no Condon–Shortley sign.
+
+    Args:
+        degree: the degree k.
+        x: (n, d) unit rows.
 
     >>> spherical_harmonics(1, [[0.6, 0.0, 0.8]]) / 3**0.5
     array([[0.8, 0.6, 0. ]])

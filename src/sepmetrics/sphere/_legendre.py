@@ -9,11 +9,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh_tridiagonal
 
-from .._types import Array
-from .._validation import as_array, as_integer
+from .._core.arrays import as_array
+from .._core.types import Array
+from .._core.validation import as_integer
 
 # Few enough steps that the recurrence cannot underflow between two rescalings.
 _RESCALE_EVERY = 32
+# The recurrence takes a step for each degree. Roots, and the exact values built on them, take that
+# for each of k points. Tables and quadrature need many points between any two roots.
+_MAX_DEGREE = 1_000_000
+MAX_ROOTS_DEGREE = 10_000
+MAX_TABLE_DEGREE = 1000
+_MAX_STEPS = 10**10
+
+
+def check_degree(degree: int, limit: int, work: str) -> None:
+    if degree > limit:
+        raise ValueError(f"degree {degree:,} is past the limit of {limit:,} for {work}")
+
+
+def _check_recurrence(degree: int, points: int) -> None:
+    limit = min(_MAX_DEGREE, _MAX_STEPS // max(points, 1))
+    check_degree(degree, limit, f"the polynomial at {points:,} points")
 
 
 def as_degree_and_dim(degree: Any, dim: Any, lowest_degree: int = 0) -> tuple[int, int]:
@@ -27,6 +44,7 @@ def log_density_constant(dim: int) -> float:
 
 def scaled_sequence(degree: int, dim: int, t: Array) -> Iterator[tuple[Array, Array]]:
     """P_0(t), …, P_degree(t), each as (mantissa, power of two), which cannot underflow."""
+    _check_recurrence(degree, t.size)
     previous, current = np.ones_like(t), t
     exponent = np.zeros_like(t, dtype=np.int32)
     yield previous, exponent
@@ -64,6 +82,11 @@ def legendre(degree: int, dim: int, t: ArrayLike) -> Array:
     P_0 = 1, P_1 = t and (j + d − 2) P_{j+1} = (2j + d − 2) t P_j − j P_{j−1}. Its mean square
     on the sphere is 1 / N_{k,d}, equation (41). The result is float64, with the shape of `t`.
 
+    Args:
+        degree: the degree k.
+        dim: the dimension d of the space around the sphere, at least 2.
+        t: values of any shape.
+
     >>> float(legendre(3, 2, 0.5))
     -1.0
     """
@@ -74,6 +97,11 @@ def legendre_derivative(degree: int, dim: int, t: ArrayLike) -> Array:
     """The derivative P′_{k,d}(t) = k (k + d − 2) / (d − 1) · P_{k−1,d+2}(t), equation (44).
 
     The result is float64, with the shape of `t`.
+
+    Args:
+        degree: the degree k.
+        dim: the dimension d of the space around the sphere, at least 2.
+        t: values of any shape.
 
     >>> float(legendre_derivative(2, 3, 0.5))
     1.5
@@ -86,10 +114,17 @@ def legendre_roots(degree: int, dim: int) -> Array:
 
     The result has shape (degree,), in increasing order.
 
+    Args:
+        degree: the degree k.
+        dim: the dimension d of the space around the sphere, at least 2.
+
     >>> legendre_roots(2, 4)
     array([-0.5,  0.5])
     """
     degree, dim = as_degree_and_dim(degree, dim)
+    check_degree(degree, MAX_ROOTS_DEGREE, "the roots, and the exact values that need them")
+    # SciPy's roots_gegenbauer polishes these with a value that overflows: at d = 1000 it gives NaN
+    # from k = 400.
     if degree < 2:
         return np.zeros(degree)
     # The general term is 0 / 0 at j = 1 on the circle; its value there is 1 / d in any dimension.

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._parallel import tracked
-from .._types import Array, Seed, Vectorised
-from .._validation import as_axis, as_integer, as_real, as_rng, check_memory, checked_call
+from .._core.arrays import as_axis, checked_call
+from .._core.threads import tracked
+from .._core.types import Array, Seed, Vectorised
+from .._core.validation import as_integer, as_real, as_rng, check_memory
 from ._zonal import draw, tabulate
 
 _BATCH_SIZE = 2**18
@@ -33,6 +34,11 @@ def sample_uniform(n: int, dim: int, *, rng: Seed = None) -> Array:
 
     Returns (n, dim).
 
+    Args:
+        n: the number of rows.
+        dim: the dimension d of the space around the sphere, at least 2.
+        rng: a seed or a NumPy Generator.
+
     >>> np.linalg.norm(sample_uniform(2, 5, rng=0), axis=1)
     array([1., 1.])
     """
@@ -51,8 +57,16 @@ def sample_rejection(
 ) -> Array:
     """Points from density · τ: keep a uniform x with probability density(x) / bound.
 
-    This is the paper's sampler. `density` maps (m, dim) points to (m,) unnormalised values of at
-    most `bound`. Returns (n, dim). A run that would draw over 10¹¹ coordinates is refused.
+    This is the paper's sampler. It returns (n, dim). A run that would draw over 10¹¹ coordinates
+    is refused.
+
+    Args:
+        density: maps (m, dim) points to (m,) unnormalised values.
+        bound: at least the largest value of `density`.
+        n: the number of rows.
+        dim: the dimension d of the space around the sphere, at least 2.
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
 
     >>> x = sample_rejection(lambda p: p[:, 0] > 0, 1.0, 100, 3, rng=0)
     >>> bool(np.all(x[:, 0] > 0))
@@ -98,10 +112,17 @@ def sample_zonal(
 ) -> Array:
     """Points from density(⟨x, axis⟩) · τ, as x = t · axis + √(1 − t²) ξ with ξ uniform.
 
-    `density` maps (m,) values of t to (m,) unnormalised values. It is relative to τ, so a
-    constant gives the uniform law. t comes from a table of its CDF that is refined from 8192
-    even steps in the angle: an isolated spike that falls between them is missed. `axis` is
-    (dim,), the last coordinate by default. Returns (n, dim).
+    It returns (n, dim). t comes from a table of its CDF that is refined from 8192 even steps in
+    the angle: an isolated spike that falls between them is missed.
+
+    Args:
+        density: maps (m,) values of t to (m,) unnormalised values. It is relative to τ, so a
+            constant gives the uniform law.
+        n: the number of rows.
+        dim: the dimension d of the space around the sphere, at least 2.
+        axis: a (d,) vector; the last coordinate axis by default.
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
 
     >>> x = sample_zonal(lambda t: t > 0.5, 100, 30, rng=0)
     >>> bool(np.all(x[:, -1] > 0.5))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
-from .._parallel import spans, thread_map
-from .._types import Array
+from .._core.threads import spans, thread_map
+from .._core.types import Array
 
 _FIRST_CELLS = 4096
 _MAX_CELLS = 2**21
@@ -35,7 +35,7 @@ def tabulate(
     In the angle the sphere's own weight, sin^(d−2), is bounded even on the circle.
     """
 
-    def log_height(angles: Array) -> Array:
+    def log_angle_density(angles: Array) -> Array:
         inside = np.nextafter(1.0, 0.0)
         t = np.clip(np.cos(angles), -inside, inside)
         return log_density(t) + xlogy(dim - 2, np.sin(angles))
@@ -43,9 +43,8 @@ def tabulate(
     nodes = np.linspace(0, np.pi, _FIRST_CELLS + 1)
     if kinks is not None:
         nodes = np.union1d(nodes, np.arccos(kinks))
+    log_ends, log_middles = log_angle_density(nodes), log_angle_density(_middles(nodes))
     for _ in range(_MAX_ROUNDS):
-        middles = (nodes[1:] + nodes[:-1]) / 2
-        log_ends, log_middles = log_height(nodes), log_height(middles)
         peak = max(log_ends.max(), log_middles.max())
         if peak == -np.inf:
             raise ValueError("density is 0 wherever it was evaluated: the acceptance rate is 0")
@@ -58,8 +57,20 @@ def tabulate(
             return AngleLaw(nodes, cdf / cdf[-1])
         if len(nodes) > _MAX_CELLS:
             break
-        nodes = np.union1d(nodes, middles[unsettled])
+        # A middle becomes an end, so only the halves' own middles are new.
+        halved = np.flatnonzero(unsettled) + 1
+        nodes = np.insert(nodes, halved, _middles(nodes)[unsettled])
+        log_ends = np.insert(log_ends, halved, log_middles[unsettled])
+        log_middles, new = (
+            np.repeat(log_middles, 1 + unsettled),
+            np.repeat(unsettled, 1 + unsettled),
+        )
+        log_middles[new] = log_angle_density(_middles(nodes)[new])
     raise ValueError("density is too irregular to tabulate: use sample_rejection")
+
+
+def _middles(nodes: Array) -> Array:
+    return (nodes[1:] + nodes[:-1]) / 2
 
 
 def draw(

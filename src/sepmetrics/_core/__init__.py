@@ -1,0 +1,1 @@
+"""Validation, samples, activations, threads and result types."""

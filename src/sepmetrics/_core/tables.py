@@ -1,0 +1,54 @@
+"""Reading other libraries' containers, without importing those libraries."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .types import Columns
+
+Table = nw.DataFrame[Any]
+Column = nw.Series[Any]
+
+
+def as_table(value: Any) -> Table | None:
+    """A pandas, polars or Arrow table, whose names are in `columns_of`; None for anything else."""
+    if nw.dependencies.is_pandas_dataframe(value):
+        # pandas allows repeated names, and names that are not text.
+        value = value.set_axis(list(map(str, range(value.shape[1]))), axis=1)
+    table = nw.from_native(value, eager_only=True, pass_through=True)
+    return table if isinstance(table, nw.DataFrame) else None
+
+
+def columns_of(value: Any) -> Columns:
+    """The names of a table's columns, or the labels of an xarray's second dimension."""
+    if hasattr(value, "column_names"):
+        return tuple(value.column_names)
+    if hasattr(value, "columns"):
+        return tuple(value.columns)
+    if hasattr(value, "indexes") and len(value.dims) == 2:
+        labels = value.indexes.get(list(value.dims)[1])
+        return None if labels is None else tuple(labels)
+    return None
+
+
+def column_order(name: str, own: Columns, wanted: Columns) -> list[int] | None:
+    """Where each wanted column is among one's own, or None if nothing has to move."""
+    if own is None or wanted is None or own == wanted:
+        return None
+    places = {label: place for place, label in enumerate(own)}
+    if not len(own) == len(wanted) == len(places) or set(own) != set(wanted):
+        raise ValueError(
+            f"{name} must have the same column names as x, each once: "
+            f"got {list(own)}, x has {list(wanted)}"
+        )
+    return [places[label] for label in wanted]
+
+
+def without_framework(value: Any) -> Any:
+    """A PyTorch or JAX array in a form that NumPy can read. NumPy has no bfloat16."""
+    short = "bfloat16" in str(getattr(value, "dtype", ""))
+    if hasattr(value, "requires_grad"):
+        value = value.detach().cpu()
+        return (value.double() if short else value).numpy()
+    return np.asarray(value, dtype=np.float64) if short else value

@@ -1,0 +1,1 @@
+"""Hypothesis tests: each ranks a statistic among the draws of a null."""

@@ -1,0 +1,48 @@
+"""Squared F2 metrics, by their kernels or by features."""
+
+import numpy as np
+
+from ..._core.activations import Activation
+from ..._core.samples import TwoSamples
+from ..._core.types import Array, Vectorised
+from ..._formulas.estimates import u_statistic
+from ..._sums.activation import activate
+from ..._sums.features import feature_sums
+from ..._sums.kernels import gram_tiles, quadratic_forms
+from ..._sums.stein_field import SteinField
+
+
+def _contrasts(samples: TwoSamples) -> Array:
+    """The weight of a row in a gap of means, by its label."""
+    return np.array([-1 / len(samples.y), 1 / len(samples.x)])
+
+
+def kernel_gap_squares(
+    samples: TwoSamples, activation: Activation, labels: Array, progress: bool = False
+) -> Array:
+    pooled = samples.pooled()
+    tile = gram_tiles(pooled, pooled, activation, True)
+    return quadratic_forms(tile, labels, progress, levels=_contrasts(samples))[0]
+
+
+def feature_gaps(
+    samples: TwoSamples,
+    activation: Vectorised,
+    thetas: Array,
+    labels: Array,
+    progress: bool = False,
+) -> Array:
+    """(resamples, features)."""
+    contrasts = _contrasts(samples)
+
+    def reduce(rows: slice, _: slice, z: Array) -> Array:
+        return np.dot(contrasts[labels[rows]].T, activate(activation, z))
+
+    return feature_sums([samples.pooled()], thetas, reduce, progress)
+
+
+def stein_squares(field: SteinField, signs: Array, progress: bool = False) -> tuple[Array, float]:
+    """The U-statistic of the signed Stein kernel, and the mean of its diagonal."""
+    n = field.size
+    forms, diagonal = quadratic_forms(field.kernel_tiles(), signs, progress)
+    return u_statistic(forms / n**2, diagonal.sum() / n**2, np.full(n, 1 / n)), diagonal.mean()

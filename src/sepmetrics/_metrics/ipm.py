@@ -1,0 +1,218 @@
+"""The F1 and F2 integral probability metrics."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.activations import RELU, Activation, check_homogeneous, check_vectorised
+from .._core.arrays import as_directions
+from .._core.results import F1Result, F2Result, Witness
+from .._core.samples import TwoSamples, as_two_samples
+from .._core.types import Array, Seed, Vectorised
+from .._core.validation import as_estimator_rng, as_holdout, check_choice, check_flags, check_memory
+from .._formulas.estimates import u_statistic
+from .._search.gap import GapSearch
+from .._search.objectives import GapObjective
+from .._search.selection import maximise
+from .._search.starts import check_searchable
+from .._sums.gaps import gaps_and_noise, moment_gaps
+from .._sums.kernels import gram_matrix, gram_tiles, quadratic_forms
+from .directions import MEASURES
+from .f2_method import check_unbiased, features_result, kernel_or_features, kernel_result
+from .importance import importance
+from .resolution import hit_share, kernel_lost_a_difference
+
+
+def f1_ipm(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    activation: Activation = RELU,
+    bias: bool = True,
+    directions: ArrayLike | None = None,
+    holdout: float = 0.0,
+    paired: bool = False,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    rng: Seed = None,
+    progress: bool = False,
+) -> F1Result:
+    """The feature-learning metric F1 = sup_θ |E_x σ(⟨θ, x̃⟩) − E_y σ(⟨θ, ỹ⟩)|, equation (4).
+
+    A search gives a lower bound on the sample supremum, which is itself too high by order √(d/n).
+
+    Args:
+        x, y: the samples, (n_x, d) and (n_y, d).
+        activation: σ, an `Activation`.
+        bias: whether x̃ is (x, 1), so that θ has D = d + 1 entries, or x itself.
+        directions: (m, D). If given, the best of them is taken in place of a search.
+        holdout: the fraction of rows kept out of the fit and used for the value, which is then
+            free of the upward bias and can be negative.
+        paired: whether row i of x and of y are one draw, and so are split together.
+        x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
+
+    >>> result = f1_ipm([2.0, 2.0], [0.0, 0.0], bias=False, rng=0)
+    >>> result.value, result.witness([3.0])
+    (2.0, array([3.]))
+    """
+    check_homogeneous(activation, "f1_ipm")
+    check_flags(bias=bias)
+    holdout, rng = as_holdout(holdout), as_estimator_rng(rng)
+    samples = as_two_samples(x, y, x_weights, y_weights, paired)
+    dim, columns = samples.dim, samples.columns
+    if directions is None:
+        check_searchable(samples.size, dim)
+    given = None if directions is None else as_directions(directions, dim, bias, columns)
+    objective = GapObjective(samples, activation, bias)
+    best, value = maximise(objective, GapSearch, given, holdout, rng, progress)
+    (theta,), (sign,) = best.directions, best.weights
+    witness = Witness(theta.copy(), dim, float(sign), activation, columns)
+    shares = importance(samples, theta[None, :dim])
+    return F1Result(value, theta, best.converged, witness, columns, shares)
+
+
+def f2_ipm(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    activation: Vectorised = RELU,
+    bias: bool = True,
+    measure: str = "uniform",
+    method: str = "auto",
+    n_features: int | None = None,
+    directions: ArrayLike | None = None,
+    unbiased: bool = False,
+    paired: bool = False,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    rng: Seed = None,
+    progress: bool = False,
+) -> F2Result:
+    """The fixed-kernel metric F2 = (E_θ [E_x σ(⟨θ, x̃⟩) − E_y σ(⟨θ, ỹ⟩)]²)^½, equation (3).
+
+    The plug-in value is too high by a noise floor of order 1/√n.
+
+    Args:
+        x, y: the samples, (n_x, d) and (n_y, d).
+        activation: σ, an `Activation`, or with features any vectorised callable.
+        bias: whether x̃ is (x, 1), so that θ has D = d + 1 entries, or x itself.
+        measure: the law of θ, `"uniform"` or `"arcsine"` (equation (19)).
+        method: `"kernel"` is the closed form, in O(n²) time, for up to 100,000 rows in all.
+            `"features"` averages over directions. `"auto"` takes the kernel where it applies,
+            there are at most 10,000 rows in all and `n_features` is not given. It changes method
+            if the first one cannot resolve the difference.
+        n_features: the number of random directions, 4096 by default.
+        directions: (m, D). If given, the mean is over exactly these.
+        unbiased: whether to remove the noise floor from `squared`, with a U-statistic.
+        paired: whether row i of x and of y are one draw, and so one unit of that U-statistic.
+        x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
+
+    >>> result = f2_ipm([2.0, 2.0], [0.0, 0.0], bias=False)
+    >>> round(result.squared, 12), result.method
+    (2.0, 'kernel')
+    """
+    check_vectorised(activation)
+    check_flags(bias=bias, unbiased=unbiased)
+    check_choice("measure", measure, MEASURES)
+    if measure == "arcsine" and not bias:
+        raise ValueError("measure='arcsine' is a law of the bias, so it needs bias=True")
+    samples = as_two_samples(x, y, x_weights, y_weights, paired)
+    if unbiased:
+        check_unbiased("x", samples.x.weights)
+        check_unbiased("y", samples.y.weights)
+    given = None
+    if directions is not None:
+        given = as_directions(directions, samples.dim, bias, samples.columns)
+
+    def by_kernel() -> F2Result | None:
+        assert isinstance(activation, Activation)
+        squared, plug_in = _kernel_squared(samples, activation, bias, unbiased, progress)
+        lost = kernel_lost_a_difference(samples, activation, bias, plug_in)
+        return None if lost else kernel_result(squared, unbiased)
+
+    def by_features(thetas: Array) -> tuple[F2Result, float]:
+        if unbiased:
+            gaps, noise = gaps_and_noise(samples, thetas, activation, progress)
+        else:
+            gaps, noise = moment_gaps(samples, thetas, activation, progress), np.zeros(())
+        share = hit_share(samples, activation, thetas, gaps) if given is None else 1.0
+        return features_result(gaps**2 - noise), share
+
+    return kernel_or_features(
+        by_kernel,
+        by_features,
+        [samples.x.points, samples.y.points],
+        activation=activation,
+        bias=bias,
+        measure=measure,
+        method=method,
+        n_features=n_features,
+        directions=given,
+        rng=as_estimator_rng(rng),
+    )
+
+
+def f2_kernel(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    activation: Activation = RELU,
+    bias: bool = True,
+    progress: bool = False,
+) -> Array:
+    """The kernel k(x, y) = E_θ σ(⟨θ, x̃⟩) σ(⟨θ, ỹ⟩) of uniform features, equation (1).
+
+    The result is the float64 (n_x, n_y) Gram matrix.
+
+    Args:
+        x, y: the samples, (n_x, d) and (n_y, d).
+        activation: σ, an `Activation`.
+        bias: whether x̃ is (x, 1), so that θ has D = d + 1 entries, or x itself.
+        progress: whether to show a progress bar.
+
+    >>> f2_kernel([[1, 0]], [[1, 0], [-1, 0]], bias=False)
+    array([[0.25, 0.  ]])
+    """
+    check_homogeneous(activation, "f2_kernel")
+    check_flags(bias=bias)
+    samples = as_two_samples(x, y)
+    shape = len(samples.x), len(samples.y)
+    check_memory(
+        f"the {shape} Gram matrix of x and y",
+        8 * math.prod(shape),
+        "f2_ipm sums it in tiles; or pass x in batches",
+    )
+    tile = gram_tiles(samples.x.points, samples.y.points, activation, bias)
+    return gram_matrix(tile, shape, progress)
+
+
+def _kernel_squared(
+    samples: TwoSamples, activation: Activation, bias: bool, unbiased: bool, progress: bool
+) -> tuple[float, float]:
+    """F2², and the plug-in F2² that shows how much of the kernel's entries cancelled."""
+    pooled, x, y = samples.pooled(), samples.x, samples.y
+    tile = gram_tiles(pooled, pooled, activation, bias)
+    n = len(x)
+    if unbiased and samples.paired:
+
+        def difference(rows: slice, columns: slice) -> Array:
+            y_rows, y_columns = (slice(s.start + n, s.stop + n) for s in (rows, columns))
+            within = tile(rows, columns) + tile(y_rows, y_columns)
+            return within - (tile(rows, y_columns) + tile(y_rows, columns))
+
+        forms, diagonal = quadratic_forms(difference, x.weights[:, None], progress)
+        return float(u_statistic(forms[0], x.weights**2 @ diagonal, x.weights)), forms[0]
+
+    vectors = np.zeros((samples.size, 3))
+    vectors[:n, [0, 1]], vectors[n:, [0, 2]] = x.weights[:, None], -y.weights[:, None]
+    (plug_in, x_form, y_form), diagonal = quadratic_forms(tile, vectors, progress)
+    squared = plug_in
+    if unbiased:
+        squared += u_statistic(x_form, x.weights**2 @ diagonal[:n], x.weights) - x_form
+        squared += u_statistic(y_form, y.weights**2 @ diagonal[n:], y.weights) - y_form
+    return squared, plug_in

@@ -1,0 +1,172 @@
+"""The F1 and F2 Stein discrepancies."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.activations import RELU, Activation, check_homogeneous
+from .._core.arrays import as_directions, as_points, check_on_sphere
+from .._core.precision import working_precision
+from .._core.results import F1SteinResult, F2Result
+from .._core.tables import columns_of
+from .._core.types import Array, Columns, Seed, Vectorised
+from .._core.validation import as_estimator_rng, as_holdout, check_choice, check_flags
+from .._formulas.estimates import u_statistic
+from .._formulas.stein import SteinOperator
+from .._search.objectives import SteinObjective
+from .._search.selection import maximise
+from .._search.stein import SteinSearch, check_stein_searchable
+from .._sums.kernels import quadratic_forms
+from .._sums.stein_field import SteinField
+from .f2_method import check_unbiased, features_result, kernel_or_features, kernel_result
+
+
+def f1_stein(
+    x: ArrayLike,
+    score: Vectorised | ArrayLike,
+    *,
+    domain: str,
+    activation: Activation = RELU,
+    bias: bool | None = None,
+    sample_score: Vectorised | ArrayLike | None = None,
+    directions: ArrayLike | None = None,
+    holdout: float = 0.0,
+    rng: Seed = None,
+    progress: bool = False,
+) -> F1SteinResult:
+    """The feature-learning Stein discrepancy (Σ_i sup_θ G_i(θ)²)^½, for the operator (10).
+
+    G is that of `f2_stein`. There is one supremum for each coordinate, so the value depends on
+    the basis. The search takes at most 1000 dimensions.
+
+    Args:
+        x: the (n, d) sample.
+        score: the gradient of the model's log density: a callable on (n, d) points, or its values.
+        domain: `"euclidean"` or `"sphere"`.
+        activation: σ, an `Activation`.
+        bias: whether features have an offset. None means no on the sphere, and yes on R^d.
+        sample_score: the sample's own score, if known. It lowers the noise, and allows α = 0.
+        directions: (m, D). If given, each coordinate takes the best of them.
+        holdout: the fraction of rows kept out of the fit. The value is then
+            ⟨G_fit / ‖G_fit‖, G_held⟩: free of the search's upward bias, and possibly negative.
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
+
+    >>> x = np.random.default_rng(0).normal(loc=1.0, size=(4000, 2))
+    >>> f1_stein(x, lambda x: -x, domain="euclidean", holdout=0.5, rng=0).value > 1
+    True
+    """
+    holdout, rng = as_holdout(holdout), as_estimator_rng(rng)
+    field = as_stein_field(x, score, sample_score, domain, activation, bias)
+    if directions is None:
+        check_stein_searchable(field.dim)
+    given = _as_given(directions, field, x)
+    best, value = maximise(SteinObjective(field), SteinSearch, given, holdout, rng, progress)
+    return F1SteinResult(value, best.directions, best.converged)
+
+
+def f2_stein(
+    x: ArrayLike,
+    score: Vectorised | ArrayLike,
+    *,
+    domain: str,
+    activation: Activation = RELU,
+    bias: bool | None = None,
+    sample_score: Vectorised | ArrayLike | None = None,
+    method: str = "auto",
+    n_features: int | None = None,
+    directions: ArrayLike | None = None,
+    unbiased: bool = False,
+    rng: Seed = None,
+    progress: bool = False,
+) -> F2Result:
+    """The kernel Stein discrepancy (E_θ ‖G(θ)‖²)^½, equations (10) and (12).
+
+    With θ = (w, β), z = ⟨θ, x̃⟩ and s the model's score, G(θ) is the mean over the rows of
+
+    - s(x) σ(z) + σ′(z) w for `domain="euclidean"`;
+    - (s(x) − (d − 1) x) σ(z) + σ′(z) (w − ⟨w, x⟩ x) for `"sphere"`, s projected on the tangent;
+    - (s − s_x)(x) σ(z) given the sample's own `sample_score` s_x.
+
+    Args:
+        x: the (n, d) sample.
+        score: the gradient of the model's log density: a callable on (n, d) points, or its values.
+        domain: `"euclidean"` or `"sphere"`.
+        activation: σ, an `Activation`.
+        bias: whether features have an offset. None means no on the sphere, and yes on R^d.
+        sample_score: the sample's own score, if known. It lowers the noise, and allows α = 0.
+        method, n_features, directions, unbiased: as in `f2_ipm`.
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
+
+    >>> x = np.random.default_rng(0).normal(size=(500, 2))
+    >>> wrong, right = (f2_stein(x, mean - x, domain="euclidean").value for mean in (1, 0))
+    >>> wrong > 4 * right
+    True
+    """
+    check_flags(unbiased=unbiased)
+    field = as_stein_field(x, score, sample_score, domain, activation, bias)
+    weights = np.full(field.size, 1 / field.size)
+    if unbiased:
+        check_unbiased("x", weights)
+
+    def by_kernel() -> F2Result:
+        (squared,), diagonal = quadratic_forms(field.kernel_tiles(), weights[:, None], progress)
+        if unbiased:
+            squared = u_statistic(squared, weights**2 @ diagonal, weights)
+        return kernel_result(squared, unbiased)
+
+    def by_features(thetas: Array) -> tuple[F2Result, float]:
+        if unbiased:
+            return features_result(field.unbiased_squares(thetas, progress)), 1.0
+        return features_result((field.means(thetas, progress) ** 2).sum(axis=0)), 1.0
+
+    return kernel_or_features(
+        by_kernel,
+        by_features,
+        [field.points],
+        activation=activation,
+        bias=field.operator.bias,
+        method=method,
+        n_features=n_features,
+        directions=_as_given(directions, field, x),
+        rng=as_estimator_rng(rng),
+    )
+
+
+def as_stein_field(
+    x: Any, score: Any, sample_score: Any, domain: str, activation: Activation, bias: bool | None
+) -> SteinField:
+    check_choice("domain", domain, ("sphere", "euclidean"))
+    check_homogeneous(activation, "a Stein discrepancy")
+    on_sphere, by_parts = domain == "sphere", sample_score is None
+    bias = not on_sphere if bias is None else bias
+    check_flags(bias=bias)
+    if by_parts and activation.alpha == 0:
+        raise ValueError(
+            "activation has alpha=0, and the Stein operator needs its derivative: use alpha >= 1, "
+            "or give sample_score to a Stein discrepancy"
+        )
+    columns, points = columns_of(x), as_points("x", x)
+    if on_sphere:
+        check_on_sphere("x", points)
+    (points,) = working_precision(points)
+    scores = _score_values("score", score, points, columns)
+    if not by_parts:
+        scores -= _score_values("sample_score", sample_score, points, columns)
+    operator = SteinOperator(activation, bool(bias), on_sphere, by_parts)
+    return SteinField(operator, points, operator.drift(points, scores))
+
+
+def _score_values(name: str, score: Any, points: Array, columns: Columns) -> Array:
+    values = as_points(name, score(points.copy()) if callable(score) else score, columns)
+    if values.shape != points.shape:
+        raise ValueError(f"{name} must have the shape of x, {points.shape}, got {values.shape}")
+    return values.astype(points.dtype)
+
+
+def _as_given(directions: Any, field: SteinField, x: Any) -> Array | None:
+    if directions is None:
+        return None
+    return as_directions(directions, field.dim, field.operator.bias, columns_of(x))

@@ -1,0 +1,148 @@
+"""The sliced and max-sliced Wasserstein distances, on lines and on subspaces."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.arrays import as_direction_entries, as_directions, as_unit_rows
+from .._core.results import MaxSlicedResult, SlicedResult
+from .._core.samples import TwoSamples, as_two_samples
+from .._core.types import Array, Seed
+from .._core.validation import as_estimator_rng, as_holdout, as_integer, as_real
+from .._formulas.estimates import root_of_mean
+from .._search.geometry import normalised
+from .._search.objectives import FrameObjective, LineObjective
+from .._search.selection import maximise
+from .._search.starts import check_searchable
+from .._search.transport import FrameSearch, LineSearch
+from .._sums.exact_transport import check_transport, frame_gradients
+from .._sums.line_transport import line_distances
+from .directions import draw_directions
+from .importance import importance
+
+
+def sliced_wasserstein(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    p: float = 1,
+    subspace_dim: int = 1,
+    n_projections: int = 256,
+    directions: ArrayLike | None = None,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    rng: Seed = None,
+    progress: bool = False,
+) -> SlicedResult:
+    """The sliced distance (E_U W_p(Ux, Uy)^p)^(1/p) over uniform projections U, equation (17).
+
+    Args:
+        x, y: the samples, (n_x, d) and (n_y, d).
+        p: the order of the distance, at least 1.
+        subspace_dim: the number q of orthonormal rows of U. Above 1 each projection is an exact
+            transport problem, which needs the `transport` extra and n_x · n_y ≤ 9,000,000.
+        n_projections: the number of random projections.
+        directions: (m, d), or (m, q, d). If given, the mean is over exactly these.
+        x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
+
+    >>> round(sliced_wasserstein([[0, 0]], [[3, 4]], p=2, directions=np.eye(2)).value, 6)
+    3.535534
+    """
+    p, rng = as_real("p", p, 1), as_estimator_rng(rng)
+    count = as_integer("n_projections", n_projections, 1)
+    samples = as_two_samples(x, y, x_weights, y_weights)
+    rank, frames = _as_projections(samples, subspace_dim, directions)
+    # A projection on the whole space changes no distance, so one of them is exact.
+    whole_space = frames is None and rank == samples.dim
+    if frames is None:
+        count = 1 if whole_space else count
+        frames = draw_directions(
+            "lower n_projections", count * rank, samples.dim, False, "uniform", rng
+        )
+        frames = frames if rank == 1 else normalised(frames.reshape(count, rank, -1))
+    if rank == 1:
+        distances = line_distances(samples, frames, p, progress)
+    else:
+        distances = frame_gradients(samples, frames, p, progress)[0]
+    longest = float(distances.max()) or 1.0
+    value, error = root_of_mean((distances / longest) ** p, p)
+    return SlicedResult(longest * value, 0.0 if whole_space else longest * error)
+
+
+def max_sliced_wasserstein(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    p: float = 1,
+    subspace_dim: int = 1,
+    directions: ArrayLike | None = None,
+    holdout: float = 0.0,
+    paired: bool = False,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    rng: Seed = None,
+    progress: bool = False,
+) -> MaxSlicedResult:
+    """The max-sliced, or projection robust, distance max_U W_p(Ux, Uy), equation (16).
+
+    A search gives a lower bound on the sample maximum.
+
+    Args:
+        x, y: the samples, (n_x, d) and (n_y, d).
+        p: the order of the distance, at least 1.
+        subspace_dim: the number q of orthonormal rows of U. Above 1 each projection is an exact
+            transport problem, which needs the `transport` extra and n_x · n_y ≤ 9,000,000.
+        directions: (m, d), or (m, q, d). If given, the best of them is taken.
+        holdout: the fraction of rows kept out of the fit and used for the value. That removes the
+            bias of choosing U, but not the bias of W_p on a sample, of order 1/√n on a line.
+        paired: whether row i of x and of y are one draw, and so are split together.
+        x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        rng: a seed or a NumPy Generator.
+        progress: whether to show a progress bar.
+
+    >>> result = max_sliced_wasserstein([[0, 0]], [[3, 4]], rng=0)
+    >>> round(result.value, 6), np.abs(result.direction).round(6)
+    (5.0, array([0.6, 0.8]))
+    """
+    p, holdout, rng = as_real("p", p, 1), as_holdout(holdout), as_estimator_rng(rng)
+    samples = as_two_samples(x, y, x_weights, y_weights, paired)
+    rank, frames = _as_projections(samples, subspace_dim, directions)
+    if frames is None and rank == samples.dim:
+        frames = np.eye(rank) if rank == 1 else np.eye(rank)[None]
+    if frames is None:
+        check_searchable(samples.size, samples.dim)
+    if rank == 1:
+        best, value = maximise(
+            LineObjective(samples, p), LineSearch, frames, holdout, rng, progress
+        )
+    else:
+        objective = FrameObjective(samples, p, rank)
+        best, value = maximise(objective, FrameSearch, frames, holdout, rng, progress)
+    (direction,) = best.directions
+    shares = importance(samples, np.atleast_2d(direction))
+    return MaxSlicedResult(value, direction, best.converged, samples.columns, shares)
+
+
+def _as_projections(
+    samples: TwoSamples, subspace_dim: Any, directions: Any
+) -> tuple[int, Array | None]:
+    rank, dim = as_integer("subspace_dim", subspace_dim, 1), samples.dim
+    if rank > dim:
+        raise ValueError(f"subspace_dim must be at most the {dim} columns of x, got {rank}")
+    if rank > 1:
+        check_transport(samples)
+    if directions is None:
+        return rank, None
+    if rank == 1:
+        return rank, as_directions(directions, dim, False, samples.columns)
+    frames = as_direction_entries(directions, samples.columns)
+    frames = frames[None] if frames.ndim == 2 else frames
+    if frames.shape[1:] != (rank, dim) or not len(frames):
+        raise ValueError(f"directions must have shape (m, {rank}, {dim}), got {frames.shape}")
+    frames = as_unit_rows("directions", frames)
+    if np.linalg.matrix_rank(frames, tol=1e-7).min() < rank:
+        raise ValueError(f"directions must each span {rank} dimensions: some rows are dependent")
+    return rank, normalised(frames)

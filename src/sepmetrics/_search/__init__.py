@@ -1,0 +1,1 @@
+"""Maximising an objective over directions."""

@@ -1,0 +1,57 @@
+"""Normalising directions, and the metric in which the search measures its steps."""
+
+import numpy as np
+
+from .._core.activations import preactivations
+from .._core.types import Array
+
+GEOMETRY_ROWS = 2048
+
+
+def normalised(directions: Array) -> Array:
+    """The nearest unit rows, or the nearest orthonormal frames."""
+    if directions.ndim == 2:
+        return directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    left, _, right = np.linalg.svd(directions, full_matrices=False)
+    return left @ right
+
+
+def usable(directions: Array) -> Array:
+    """The non-zero rows, normalised."""
+    return normalised(directions[np.linalg.norm(directions, axis=1) > 0])
+
+
+def principal_axes(rows: Array) -> tuple[Array, Array]:
+    """The eigenvalues of rowsᵀ rows / n that rounding leaves, and their eigenvectors as rows."""
+    wide = rows.shape[1] > len(rows)
+    squares, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    kept = squares > 1e-14 * squares[-1]
+    axes = normalised(vectors.T[kept] @ rows) if wide else vectors.T[kept]
+    return squares[kept] / len(rows), axes
+
+
+class Geometry:
+    """The data's scales, which make one step length suit data of any units and offset.
+
+    A step δ from θ has squared length ‖δ‖² + E⟨δ, x̃⟩² / E⟨θ, x̃⟩², so a short one changes both
+    the direction and its projections by a small fraction.
+    """
+
+    def __init__(self, rows: Array, bias: bool) -> None:
+        self._rows = rows
+        self._squares, self._axes = principal_axes(
+            np.hstack([rows, np.ones((len(rows), int(bias)))])
+        )
+
+    def deviations(self, directions: Array) -> Array:
+        projections = preactivations(self._rows, directions)
+        return np.maximum(projections.std(axis=0), 1e-12 * np.abs(projections).max(axis=0) + 1e-30)
+
+    def precondition(self, directions: Array, vectors: Array) -> Array:
+        """Multiply each vector by the inverse of the metric at its direction."""
+        own = ((directions @ self._axes.T) ** 2 @ self._squares)[..., None]
+        own = own + 1e-14 * self._squares.max(initial=0)
+        return (
+            vectors
+            - (vectors @ self._axes.T * (self._squares / (self._squares + own))) @ self._axes
+        )

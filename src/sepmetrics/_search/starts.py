@@ -1,0 +1,74 @@
+"""Promising directions that are cheap to find, for the search to start from."""
+
+import numpy as np
+
+from .._core.samples import TwoSamples
+from .._core.threads import spans
+from .._core.types import Array
+from .._sums.line_transport import line_distances
+from .geometry import normalised, usable
+from .moments import moment_normals
+
+_MAX_RANK = 4096
+_RANKING_ROWS = 4096
+_RUNNER_UP_AXES = 3
+
+
+def check_searchable(rows: int, dim: int) -> None:
+    if min(rows, dim) > _MAX_RANK:
+        raise ValueError(
+            f"x has {dim:,} columns, and the search is limited to {_MAX_RANK:,} unless the rows "
+            "are fewer than that: reduce the dimension, or pass directions"
+        )
+
+
+def simple_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Unit normals in roles that are the same on any rows, and some runners-up."""
+    axes, other_axes = _coordinate_normals(samples, rng)
+    return np.vstack([axes, moment_normals(samples)]), other_axes
+
+
+def _coordinate_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[Array, Array]:
+    """The coordinate axes of largest W_1 and of largest W_1 per deviation; and their runners-up."""
+    few = samples.take(*(rng.permutation(len(s))[:_RANKING_ROWS] for s in (samples.x, samples.y)))
+    distances, deviations = np.empty((2, samples.dim))
+    for block in spans(samples.dim, 256):
+        part = few.with_points(few.x.points[:, block], few.y.points[:, block])
+        distances[block] = line_distances(part, np.eye(part.dim), 1)
+        deviations[block] = part.pooled().std(axis=0, dtype=np.float64)
+    relative = distances / np.where(deviations > 0, deviations, 1)
+    ranked = np.argsort(-np.stack([distances, relative]), axis=1, kind="stable")
+    chosen = ranked[:, : 1 + _RUNNER_UP_AXES].T.ravel()
+    axes = (chosen[:, None] == np.arange(samples.dim)).astype(np.float64)
+    return axes[:2], axes[2:]
+
+
+def scattered_normals(rows: Array, count: int, rng: np.random.Generator) -> Array:
+    """Data rows, as they are and from their centre, and random vectors in both scalings.
+
+    In high dimension such starts rarely help, so fewer are drawn.
+    """
+    dim = rows.shape[1]
+    share = max(8, count * 64 // max(dim, 64) // 8)
+    picked = rows[rng.permutation(len(rows))[: 6 * share]]
+    picked[::2] -= rows.mean(axis=0)
+    deviations = (rows - rows[0]).std(axis=0)
+    noise = rng.standard_normal((8 * share - len(picked), dim))
+    noise[::2] /= np.where(deviations > 0, deviations, np.inf)
+    return usable(np.vstack([picked, noise]))
+
+
+def with_random_offsets(normals: Array, rows: Array, rng: np.random.Generator) -> Array:
+    """Features whose kink passes through a data row, the data's centre, or the origin.
+
+    A few take a bias of order 1 instead, which suits data that is small beside 1.
+    """
+    anchors = rows[rng.integers(len(rows), size=len(normals))]
+    kinks = rng.choice(
+        ["row", "centre", "origin", "unit"], len(normals), p=[3 / 8, 3 / 8, 1 / 8, 1 / 8]
+    )
+    anchors[kinks == "centre"] = rows.mean(axis=0)
+    offsets = -np.einsum("ij,ij->i", normals, anchors)
+    offsets[kinks == "origin"] = 0
+    offsets[kinks == "unit"] = rng.standard_normal(np.count_nonzero(kinks == "unit"))
+    return normalised(np.column_stack([normals, offsets]))

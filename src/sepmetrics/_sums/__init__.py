@@ -1,0 +1,1 @@
+"""The tuned loops that sum the formulas over rows."""

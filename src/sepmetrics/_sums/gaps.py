@@ -1,0 +1,88 @@
+"""Means of features, and their gaps between two samples."""
+
+import numpy as np
+
+from .._core.activations import Activation, preactivations
+from .._core.samples import Sample, TwoSamples
+from .._core.threads import TILE_SIZE
+from .._core.types import Array, Vectorised
+from .._formulas.estimates import u_statistic
+from .activation import activate
+from .features import TILE_COLUMNS, feature_sums
+
+
+def feature_means(
+    sample: Sample, directions: Array, activation: Vectorised, progress: bool = False
+) -> Array:
+    kinked = isinstance(activation, Activation) and activation.alpha == 1
+    if kinked and sample.points.dtype == np.float32 and len(directions) >= TILE_COLUMNS:
+        assert isinstance(activation, Activation)
+        return _kinked_means(sample, directions, activation, progress)
+
+    def reduce(rows: slice, _: slice, z: Array) -> Array:
+        return np.dot(sample.weights[rows].astype(z.dtype), activate(activation, z))
+
+    return feature_sums([sample.points], directions, reduce, progress)
+
+
+def _kinked_means(
+    sample: Sample, directions: Array, activation: Activation, progress: bool
+) -> Array:
+    """For α = 1, σ(z) = (a + b) |z| / 2 + (a − b) z / 2: |z| is a cheap pass, and z needs none.
+
+    The two parts would cancel on a huge outlier, but such data is never left in float32.
+    """
+    weights, centres = sample.weights.astype(np.float32), {}
+
+    def reduce(rows: slice, columns: slice, z: Array) -> Array:
+        if columns.start == 0:
+            centres[rows.start] = np.dot(weights[rows], sample.points[rows])
+        return np.dot(weights[rows], np.abs(z, out=z))
+
+    # With no temporaries a tile can be larger, so the threads wait less often for the GIL.
+    sizes = feature_sums([sample.points], directions, reduce, progress, 2 * TILE_SIZE)
+    centre = np.sum([centres[start] for start in sorted(centres)], axis=0, dtype=np.float64)
+    # Not by BLAS, whose threads would go on spinning on the cores that the next loop needs.
+    linear = np.einsum("ij,j->i", directions, np.append(centre, 1)[: directions.shape[1]])
+    return (activation.a + activation.b) / 2 * sizes + (activation.a - activation.b) / 2 * linear
+
+
+def moment_gaps(
+    samples: TwoSamples, directions: Array, activation: Vectorised, progress: bool = False
+) -> Array:
+    """g(θ) = E_x σ(⟨θ, x̃⟩) − E_y σ(⟨θ, ỹ⟩) for each direction."""
+    x_means = feature_means(samples.x, directions, activation, progress)
+    return x_means - feature_means(samples.y, directions, activation, progress)
+
+
+def gaps_and_noise(
+    samples: TwoSamples, directions: Array, activation: Vectorised, progress: bool = False
+) -> tuple[Array, Array]:
+    """g(θ), and what row noise adds to g(θ)²: subtracting it leaves the U-statistic."""
+
+    def moments(arrays: list[Array], weights: Array, offsets: Array) -> tuple[Array, Array]:
+        """The mean less the offsets, and the noise, of one sample's features or a difference."""
+        overlap = weights @ weights
+
+        def reduce(rows: slice, columns: slice, z: Array, partner: Array | None = None) -> Array:
+            values, w = activate(activation, z), weights[rows]
+            values -= offsets[columns] if partner is None else activate(activation, partner)
+            linear = np.dot(np.array([w, w * (w - overlap)], dtype=z.dtype), values)
+            return np.vstack(
+                [linear, np.dot((w * w).astype(z.dtype), np.square(values, out=values))]
+            )
+
+        mean, uneven, diagonal = feature_sums(arrays, directions, reduce, progress)
+        noise = mean**2 - u_statistic(mean**2, diagonal, weights)
+        # The offsets cancel from the U-statistic, but for this term of uneven weights.
+        return mean, noise + 2 * offsets * uneven / (1 - overlap)
+
+    x, y = samples.x, samples.y
+    if samples.paired:
+        return moments([x.points, y.points], x.weights, np.zeros(len(directions)))
+    # Centring the features keeps their squares from cancelling.
+    centre = preactivations((x.mean() + y.mean())[None] / 2, directions)
+    offsets = activate(activation, centre)[0].astype(x.points.dtype)
+    x_mean, x_noise = moments([x.points], x.weights, offsets)
+    y_mean, y_noise = moments([y.points], y.weights, offsets)
+    return x_mean - y_mean, x_noise + y_noise

@@ -1,0 +1,63 @@
+"""Tiled sums over a kernel's entries."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._core.activations import Activation
+from .._core.threads import spans, thread_map
+from .._core.types import Array
+from .._core.validation import check_result
+from .._formulas.kernel import feature_kernel, polar, profile
+
+KernelTile = Callable[[slice, slice], Array]
+MAX_KERNEL_ROWS = 100_000
+_TILE_SIDE = 256
+
+
+def gram_tiles(x: Array, y: Array, activation: Activation, bias: bool) -> KernelTile:
+    left = polar(x, bias)
+    right = left if y is x else polar(y, bias)
+    return lambda rows, columns: feature_kernel(activation, left.take(rows), right.take(columns))
+
+
+def gram_matrix(tile: KernelTile, shape: tuple[int, int], progress: bool) -> Array:
+    gram = np.empty(shape)
+
+    def fill(rows: slice) -> None:
+        for columns in spans(shape[1], _TILE_SIDE):
+            gram[rows, columns] = check_result(tile(rows, columns))
+
+    list(thread_map(fill, spans(shape[0], _TILE_SIDE), progress))
+    return gram
+
+
+def typical_entry(points: Array, activation: Activation, bias: bool) -> float:
+    """k(x, x) at the mean size of a row, which bounds the mean size of an entry."""
+    units, norms = polar(points, bias)
+    peak = profile(activation, units.shape[1], np.ones(1))[0][0]
+    return float(peak * np.mean(norms**activation.alpha) ** 2)
+
+
+def quadratic_forms(
+    tile: KernelTile, vectors: Array, progress: bool = False, levels: Array | None = None
+) -> tuple[Array, Array]:
+    """vᵀ K v for each column v of `vectors`, and the diagonal, of a symmetric K.
+
+    With `levels`, the vectors are stored compactly, as indices into it.
+    """
+    n = len(vectors)
+
+    def entries(rows: slice) -> Array:
+        return vectors[rows].astype(np.float64) if levels is None else levels.take(vectors[rows])
+
+    def strip(rows: slice) -> tuple[Array, Array]:
+        own = entries(rows)
+        square = tile(rows, rows)
+        products = np.dot(square, own) / 2
+        for columns in spans(n, _TILE_SIDE, rows.stop):
+            products += np.dot(tile(rows, columns), entries(columns))
+        return 2 * np.einsum("ij,ij->j", own, products), square.diagonal().copy()
+
+    forms, diagonals = zip(*thread_map(strip, spans(n, _TILE_SIDE), progress), strict=True)
+    return check_result(np.sum(forms, axis=0)), np.concatenate(diagonals)

@@ -1,0 +1,127 @@
+"""Wasserstein distances between samples projected on lines, and their gradients."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.samples import Sample, TwoSamples
+from .._core.threads import Value, spans, thread_map
+from .._core.types import Array
+from .._formulas.transport import Plan, monotone_plan, power_mean
+from .cdf_area import cdf_area
+
+# Enough slices that projecting is a matrix product, not a pass over memory for each.
+_BATCH_SLICES = 32
+_BATCH_MIN_SIZE = 2**18
+_BATCH_MAX_SIZE = 2**25
+
+
+def _even_plan(samples: TwoSamples) -> Plan | None:
+    """Without weights one plan, between ranks, serves every slice."""
+    if np.ptp(samples.x.weights) or np.ptp(samples.y.weights):
+        return None
+    n_x, n_y = len(samples.x), len(samples.y)
+    if n_x == n_y:
+        return np.arange(n_x), np.arange(n_y), samples.x.weights
+    return monotone_plan(np.arange(1, n_x + 1) * n_y, np.arange(1, n_y + 1) * n_x)
+
+
+def _line_plan(samples: TwoSamples, even: Plan | None, x_line: Array, y_line: Array) -> Plan:
+    x_order, y_order = np.argsort(x_line), np.argsort(y_line)
+    if even is None:
+        x_levels = samples.x.weights[x_order].cumsum()
+        y_levels = samples.y.weights[y_order].cumsum()
+        even = monotone_plan(x_levels / x_levels[-1], y_levels / y_levels[-1])
+    return x_order[even[0]], y_order[even[1]], even[2]
+
+
+def over_lines(
+    samples: TwoSamples,
+    normals: Array,
+    function: Callable[[Array, Array], Value],
+    progress: bool = False,
+) -> list[Value]:
+    """Apply a function to batches of contiguous (k, n) projections of x and of y."""
+    longest = max(len(samples.x), len(samples.y))
+    size = max(_BATCH_MIN_SIZE // longest, min(_BATCH_SLICES, _BATCH_MAX_SIZE // longest), 1)
+    # Even batches, in even number, keep a pair of threads busy to the end.
+    batches = -(-len(normals) // size)
+    size = -(-len(normals) // (batches + (batches > 1) * (batches % 2)))
+
+    def run(batch: slice) -> Value:
+        block = normals[batch].astype(samples.x.points.dtype)
+        return function(block @ samples.x.points.T, block @ samples.y.points.T)
+
+    return list(thread_map(run, spans(len(normals), size), progress))
+
+
+def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool = False) -> Array:
+    """W_p along each of the (m, d) normals."""
+    even = _even_plan(samples)
+    weights = None if even else (samples.x.weights, samples.y.weights)
+
+    def distance(x_line: Array, y_line: Array) -> float:
+        if p == 1 and (area := cdf_area(x_line, y_line, weights)) is not None:
+            return area
+        if even is None:
+            x_rows, y_rows, masses = _line_plan(samples, None, x_line, y_line)
+        else:
+            x_line.sort()
+            y_line.sort()
+            x_rows, y_rows, masses = even
+        if even is None or len(x_line) != len(y_line):
+            x_line, y_line = x_line[x_rows], y_line[y_rows]
+        x_line -= y_line
+        return power_mean(np.abs(x_line, out=x_line), masses, p)
+
+    return np.concatenate(
+        over_lines(samples, normals, lambda x, y: list(map(distance, x, y)), progress)
+    )
+
+
+class RowGradients(NamedTuple):
+    """W_p, and its (q, n) derivatives in the projected rows of x and, negated, of y."""
+
+    value: float
+    x: Array
+    y: Array
+
+
+def row_gradients(samples: TwoSamples, plan: Plan, shifts: Array, p: float) -> RowGradients:
+    """From the (q, k) displacements that the plan makes."""
+    x_rows, y_rows, masses = plan
+    lengths = np.abs(shifts[0]) if len(shifts) == 1 else np.linalg.norm(shifts, axis=0)
+    value = power_mean(lengths, masses, p)
+    by_shift = shifts / np.where(lengths > 0, lengths, 1) * masses
+    if p != 1:
+        by_shift *= (lengths / (value or 1.0)) ** (p - 1)
+    x = np.array([np.bincount(x_rows, part, len(samples.x)) for part in by_shift])
+    y = np.array([np.bincount(y_rows, part, len(samples.y)) for part in by_shift])
+    return RowGradients(value, x, y)
+
+
+def projection_gradients(samples: TwoSamples, by_rows: list[RowGradients]) -> Array:
+    """The chain rule from the projected rows to the projections, with their (q, d) stacked."""
+
+    def chained(sample: Sample, parts: list[Array]) -> Array:
+        return np.vstack(parts, dtype=sample.points.dtype) @ sample.points
+
+    x, y = [one.x for one in by_rows], [one.y for one in by_rows]
+    return (chained(samples.x, x) - chained(samples.y, y)).astype(np.float64)
+
+
+def line_gradients(samples: TwoSamples, normals: Array, p: float) -> tuple[Array, Array]:
+    """W_p along each normal, and its gradient."""
+    even = _even_plan(samples)
+
+    def along(x_line: Array, y_line: Array) -> RowGradients:
+        plan = _line_plan(samples, even, x_line, y_line)
+        return row_gradients(samples, plan, (x_line[plan[0]] - y_line[plan[1]])[None], p)
+
+    def batch(x: Array, y: Array) -> tuple[list[float], Array]:
+        by_rows = list(map(along, x, y))
+        return [one.value for one in by_rows], projection_gradients(samples, by_rows)
+
+    values, gradients = zip(*over_lines(samples, normals, batch), strict=True)
+    return np.concatenate(values), np.vstack(gradients)

@@ -1,0 +1,5 @@
+"""Pictures of a learned direction and of a test. Each draws on an Axes and returns it."""
+
+from ._results import plot_direction, plot_null_distribution, plot_projection
+
+__all__ = ["plot_direction", "plot_null_distribution", "plot_projection"]
