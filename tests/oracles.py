@@ -84,14 +84,25 @@ def sphere_rule(dim, order):
     return np.vstack(rings), np.outer(masses / masses.sum(), weights).ravel()
 
 
-def assert_mean(draws, expected):
-    """The mean of independent draws is within 4.5 standard errors, in every entry."""
+def assert_mean(draws, expected, max_error=None):
+    """The mean of independent draws is within 4.5 standard errors, in every entry.
+
+    Noisy draws would pass anything, so the error has a cap. By default it is a ninth of the
+    expected value, at which half of that value is out of reach. An expected 0 must give its own.
+    """
     draws = np.asarray(draws)
     errors = draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
+    assert np.all(errors <= (np.abs(expected).max() / 9 if max_error is None else max_error)), (
+        errors.max()
+    )
     assert np.all(np.abs(draws.mean(axis=0) - expected) <= 4.5 * errors + 1e-12)
 
 
 def assert_level(pvalues, level=0.1):
-    """Rejections are at most 3.5 standard errors above their share."""
-    error = np.sqrt(level * (1 - level) / len(pvalues))
+    """Rejections are at most 3.5 standard errors above their share.
+
+    There must be so many draws that a doubled rate is 2 of its own errors beyond that.
+    """
+    error, doubled_error = (np.sqrt(p * (1 - p) / len(pvalues)) for p in (level, 2 * level))
+    assert 3.5 * error + 2 * doubled_error <= level
     assert np.mean(np.asarray(pvalues) <= level) <= level + 3.5 * error

@@ -14,9 +14,11 @@ def test_level(metric, domain, rng):
     def pvalue():
         x = pair.sample(100, rng=rng)[1] if domain == "sphere" else rng.normal(size=(100, 2))
         score = pair.score if domain == "sphere" else -x
-        return sm.goodness_of_fit_test(x, score, domain=domain, metric=metric, rng=rng).pvalue
+        return sm.goodness_of_fit_test(
+            x, score, domain=domain, metric=metric, n_resamples=99, rng=rng
+        ).pvalue
 
-    assert_level([pvalue() for _ in range(50)])
+    assert_level([pvalue() for _ in range(350)])
 
 
 @pytest.mark.parametrize(("metric", "degree"), [("f1", 3), ("f2", 3), ("f1", 4)])
@@ -60,8 +62,8 @@ def test_power_does_not_depend_on_the_units(metric, mean, scale, rng):
 
 @pytest.mark.parametrize("metric", ["f1", "f2"])
 def test_level_after_standardising(metric, rng):
-    options = {"domain": "euclidean", "metric": metric, "rng": rng}
-    draws = rng.normal(size=(40, 100, 2))
+    options = {"domain": "euclidean", "metric": metric, "n_resamples": 99, "rng": rng}
+    draws = rng.normal(size=(350, 100, 2))
     assert_level([sm.goodness_of_fit_test(50 + z / 9, -9 * z, **options).pvalue for z in draws])
 
 
@@ -79,5 +81,5 @@ def test_standardising_does_not_absorb_a_gross_misfit(rng):
 
 def test_f2_holds_its_level_on_few_rows_far_from_the_origin(rng):
     options = {"domain": "euclidean", "n_resamples": 99, "rng": rng}
-    draws = rng.normal(size=(600, 50))
+    draws = rng.normal(size=(800, 50))
     assert_level([sm.goodness_of_fit_test(z + 5, -z, **options).pvalue for z in draws], 0.05)

@@ -4,7 +4,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_limits
 
@@ -66,6 +69,11 @@ CONTAINERS = {
     "memory-mapped": memory_mapped,
     "unmasked": lambda array, _: np.ma.masked_array(array, False),
     "big-endian": lambda array, _: array.astype(">f8"),
+    "object": lambda array, _: (
+        spoiled(array, array.flat[-1].astype(np.float32), object)
+        if array.flat[-1] % 1 == 0
+        else array
+    ),
     "int64": lambda array, _: array if (array % 1).any() else array.astype(np.int64),
     "uint8": lambda array, _: array if (array % 1).any() else array.astype(np.uint8),
 }
@@ -87,16 +95,57 @@ def test_booleans_are_zeros_and_ones(call):
     same(call(**flags), call(**{name: array.astype(float) for name, array in flags.items()}))
 
 
+LABELLED = {
+    "pandas": lambda frame: frame,
+    "polars": pl.from_pandas,
+    "Arrow": pa.Table.from_pandas,
+    "xarray": xr.DataArray,
+}
+
+
 @each(lambda call: len(tables(call)) > 1)
-def test_columns_are_matched_by_name(call):
-    frames = {
-        name: pd.DataFrame(array, columns=list("abc")) for name, array in tables(call).items()
-    }
-    others = {name: frame[list("cab")] for name, frame in frames.items() if name != "x"}
-    same(call(**frames | others), call())
+@pytest.mark.parametrize("convert", LABELLED.values(), ids=LABELLED)
+def test_columns_are_matched_by_name(call, convert):
+    named = tables(call) | {n: v for n, v in arrays(call).items() if n == "directions"}
+    frames = {n: pd.DataFrame(v, columns=[*"abc", "bias"][: v.shape[1]]) for n, v in named.items()}
+    others = {name: frame.iloc[:, ::-1] for name, frame in frames.items() if name != "x"}
+    given = {name: convert(frame) for name, frame in (frames | others).items()}
+    same(call(**given), call())
     for name, frame in others.items():
         with pytest.raises(ValueError, match=f"^{name} must have the same column names"):
-            call(**frames | {name: frame.rename(columns={"a": "z"})})
+            call(**given | {name: convert(frame.rename(columns={"a": "z"}))})
+
+
+@each(lambda call: "directions" in call.arguments)
+def test_unnamed_directions_go_by_position(call):
+    x = pd.DataFrame(call.arguments["x"], columns=list("abc"))
+    same(call(x=x, directions=pd.DataFrame(call.arguments["directions"])), call())
+
+
+@each(unconstrained)
+@pytest.mark.parametrize("kind", ["pandas", "polars", "Arrow"])
+def test_the_bad_column_is_named(call, kind):
+    gap = pd.array([None, *range(len(X) - 1)], dtype="Int64")
+    for bad in ("text", pd.Timestamp("2020-01-01"), gap):
+        frame = pd.DataFrame(X, columns=list("abc")).assign(b=bad)
+        with pytest.raises(ValueError, match=r"^x column 'b' .*compare"):
+            call(x=LABELLED[kind](frame))
+
+
+@each(unconstrained)
+@pytest.mark.parametrize("library", ["torch", "jax"])
+def test_tensors_give_the_arrays_value(call, library):
+    module = pytest.importorskip(library)
+    # bfloat16 holds these whole numbers exactly.
+    if library == "torch":
+        kinds = [
+            partial(module.tensor, dtype=t, requires_grad=True)
+            for t in (module.float64, module.bfloat16)
+        ]
+    else:
+        kinds = [partial(module.numpy.array, dtype=module.numpy.bfloat16)]
+    for convert in kinds:
+        same(call(**{name: convert(array) for name, array in arrays(call).items()}), call())
 
 
 def spoiled(array, entry, dtype=float):
@@ -242,13 +291,16 @@ def test_only_a_progress_bar_is_printed(call, capsys):
     expected = call()
     assert capsys.readouterr() == ("", "")
     same(call(progress=True), expected)
-    assert not capsys.readouterr().out
+    printed = capsys.readouterr()
+    assert not printed.out
+    assert "it/s" in printed.err
 
 
 BAD_OPTIONS = {
     **dict.fromkeys(["n", "n_features", "n_projections", "n_resamples"], (0, 2.5, "9")),
     **dict.fromkeys(["subspace_dim", "dim", "bins", "top"], (0, 2.5, None)),
     **dict.fromkeys(["method", "measure", "metric", "domain"], ("other", None)),
+    "kind": ("other",),
     **dict.fromkeys(["bias", "paired", "unbiased", "standardize", "coupled"], ("no",)),
     **dict.fromkeys(["variance", "bound", "f1", "sliced", "degree"], (-1, np.nan)),
     "holdout": (-0.1, 1, np.nan),

@@ -59,9 +59,10 @@ def test_unbiased_drops_the_diagonal(activation, method, paired, rng):
 def test_unbiased_is_centred_on_zero_and_plug_in_is_not(rng):
     draws = rng.normal(size=(300, 2, 20, 3))
     results = [sm.f2_ipm(x, y, unbiased=True) for x, y in draws]
-    assert_mean([result.squared for result in results], 0)
+    plug_in = [sm.f2_ipm(x, y).squared for x, y in draws]
+    assert_mean([result.squared for result in results], 0, np.mean(plug_in) / 9)
     assert all(result.value == 0 for result in results if result.squared < 0)
-    assert min(sm.f2_ipm(x, y).squared for x, y in draws) > 0
+    assert min(plug_in) > 0
 
 
 @pytest.mark.parametrize("measure", ["uniform", "arcsine"])
@@ -120,7 +121,8 @@ def test_f1_takes_the_best_given_direction(activation, bias, rng):
 
 def test_held_out_f1_has_no_upward_bias(rng):
     draws = rng.normal(size=(60, 2, 40, 4))
-    assert_mean([sm.f1_ipm(x, y, holdout=0.5, rng=rng).value for x, y in draws], 0)
+    bias = sm.f1_ipm(*draws[0], rng=rng).value
+    assert_mean([sm.f1_ipm(x, y, holdout=0.5, rng=rng).value for x, y in draws], 0, bias / 9)
 
 
 @pytest.mark.parametrize("metric", [sm.f1_ipm, sm.max_sliced_wasserstein])
@@ -169,3 +171,27 @@ def test_a_tiny_shift_is_measured_by_features(rng):
     tiny, small = (sm.f2_ipm(x, x + shift, rng=rng) for shift in (1e-9, 1e-4))
     assert (tiny.method, small.method) == ("features", "kernel")
     assert abs(tiny.value - 1e-5 * small.value) < 4.5 * tiny.monte_carlo_error
+
+
+def test_features_that_hit_nothing_never_give_zero(rng):
+    x, y = rng.normal(1e4, size=(2, 5001, 3))
+    y[:, 0] += 2
+    step = {"activation": sm.Activation(0), "rng": rng}
+    assert_allclose(sm.f2_ipm(x, y, **step).value, sm.f2_ipm(x[1:], y[1:], **step).value, 1e-2)
+    assert (
+        sm.two_sample_test(x, y, metric="f2", standardize=False, n_resamples=19, **step).pvalue
+        == 0.05
+    )
+    assert sm.f2_ipm(x, x[::-1], method="features", **step).value < 1e-12
+    for method in ("auto", "features"):
+        with pytest.raises(ValueError, match="centre and scale"):
+            sm.f2_ipm(x[:500, 0], y[:500, 0], method=method, **step)
+
+
+def test_the_seed_of_the_data_does_not_aim_the_features():
+    x, y = np.random.default_rng(3).normal(size=(2, 20, 2000))
+    drawn = sm.f2_ipm(x, y, bias=False, n_features=40, rng=3)
+    assert drawn.value < 2 * sm.f2_ipm(x, y, bias=False).value
+    pair = sm.pairs.GaussianPair(300, axis=np.random.default_rng(3).normal(size=300))
+    x, y = pair.sample(5000, rng=4)
+    assert sm.sliced_wasserstein(x, y, n_projections=1, rng=3).value < 0.2

@@ -25,11 +25,24 @@ REFUSALS = {
     "sm.sphere.spherical_harmonics(8, np.eye(10).repeat(10**4, 0))": "pass x in batches",
     "sm.sphere.sample_uniform(10**9, 10)": "draw in batches",
     "sm.pairs.LegendrePair(2, 10).sample(10**9)": "draw in batches",
+    "sm.two_sample_test(long, long, metric='sliced')": "lower n_resamples",
+    "sm.two_sample_test(huge, huge, metric='f2', activation=np.tanh)": "reduce the columns of x",
+    "sm.pairs.LegendrePair(2000, 3).sample(10)": "limit of 1,000",
+    "sm.pairs.SteinPair(2000, 3).sample(10)": "limit of 1,000",
+    "sm.pairs.LegendrePair(10**5, 3).f1_ipm()": "limit of 10,000",
+    "sm.pairs.SteinPair(10**5 + 1, 3).f1_stein()": "limit of 10,000",
+    "sm.pairs.GaussianPair(10**10)": "lower dim",
+    "sm.sphere.legendre_roots(10**6, 3)": "limit of 10,000",
+    "sm.sphere.legendre(10**9, 3, 0.5)": "limit of 1,000,000",
+    "sm.sphere.legendre(10**6, 3, line)": "at 200,000 points",
+    "sm.sphere.n_harmonics(10**8, 10**8)": "limit of 100,000",
+    "sm.sphere.funk_hecke(np.tanh, 5000, 3)": "closed form",
 }
 CAPPED = """
 import resource, sys
 import numpy as np, sepmetrics as sm
-line, wide = np.arange(200_000.0), np.ones((4000, 10))
+line, long = np.arange(200_000.0), np.arange(2e6)
+wide, huge = np.ones((4000, 10)), np.eye(2, 2**18)
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**29, used + 2**29))
 for source in sys.argv[1:]:
@@ -72,3 +85,9 @@ def test_slices_are_sorted_in_batches(rng):
     # All projections at once would take 160 MB.
     x, y = rng.normal(size=(2, 10_000, 3))
     assert peak_megabytes(sm.sliced_wasserstein, x, y, n_projections=1000) < 50
+
+
+def test_the_sliced_test_projects_one_line_at_a_time(rng):
+    # All projections at once would take 200 MB.
+    x, y = rng.normal(size=(2, 100_000, 2))
+    assert peak_megabytes(sm.two_sample_test, x, y, metric="sliced", n_resamples=1) < 50

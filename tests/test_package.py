@@ -19,13 +19,17 @@ EXAMPLES = [code for text in TEXTS.values() for code in re.findall(r"```python\n
 
 
 def test_importing_loads_no_plotting_and_no_extra():
-    code = "import sys, sepmetrics; print({'matplotlib', 'ot', 'submitit'} & set(sys.modules))"
+    heavy = {"matplotlib", "ot", "submitit", "pandas", "polars", "pyarrow", "torch", "jax"}
+    code = f"import sys, sepmetrics; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 @pytest.mark.parametrize("name", public_functions())
 def test_a_public_function_has_an_example_and_is_in_the_manual(name):
-    assert ">>>" in public_functions()[name].__doc__
+    function = public_functions()[name]
+    assert ">>>" in function.__doc__
+    listed = ", ".join(re.findall(r"^ +([\w, ]+): ", function.__doc__, re.M)).split(", ")
+    assert set(inspect.signature(function).parameters) <= {"self", *listed}
     assert name.rpartition(".")[2] in TEXTS["api.md"] + TEXTS["paper.md"]
 
 

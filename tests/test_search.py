@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -129,7 +131,7 @@ def test_stein_ascent_improves_on_a_poor_start(rng):
     start = unit(np.array([[1.0, 1.0, 1.0, 1.0]]))
     first = field.means(start)[:, 0]
     assert np.linalg.norm(first) < 0.6 * pair.f1_stein()
-    reached = multistart(SteinObjective(field), start, Geometry(x[:2000], False)).values
+    reached = multistart(SteinObjective(field), start, Geometry(x[:2000], False), rng).values
     assert np.all(np.abs(reached) > np.abs(first))
     assert np.linalg.norm(reached) > 1.5 * np.linalg.norm(first)
 
@@ -171,3 +173,22 @@ def test_a_step_does_not_depend_on_the_origin_or_the_units(rng):
     plain = sm.f1_ipm(x, y, activation=sm.Activation(0), rng=rng)
     moved = sm.f1_ipm(x * units + origin, y * units + origin, activation=sm.Activation(0), rng=rng)
     assert_allclose(moved.value, plain.value, rtol=0.05)
+
+
+@BOTH
+def test_projection_pursuit_finds_two_bumps_among_thirty_columns(metric, rng):
+    axis, (x, y) = unit(rng.normal(size=30)), rng.normal(size=(2, 2000, 30))
+    y += np.outer(rng.normal(rng.choice([-0.95, 0.95], 2000), 0.31) - y @ axis, axis)
+    on_axis = axis if metric is sm.max_sliced_wasserstein else np.outer([1, -1], [*axis, 0])
+    assert metric(x, y, rng=rng).value >= 0.95 * metric(x, y, directions=on_axis).value
+    name = "f1" if metric is sm.f1_ipm else "max_sliced"
+    assert cosine(sm.two_sample_test(x, y, metric=name, rng=rng), axis) > 0.9
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+def test_discontinuous_objectives_reach_a_dense_grid(dim, rng):
+    grid = rng.normal(size=(20_000, dim + 1))
+    for x, y in [*rng.lognormal(size=(3, 2, 80, dim)), *rng.poisson(3, size=(3, 2, 80, dim))]:
+        step = partial(sm.f1_ipm, x, y, activation=sm.Activation(0))
+        relu = partial(sm.f1_stein, x, (x.mean(0) - x) / x.var(0), domain="euclidean")
+        assert all(f(rng=rng).value > 0.95 * f(directions=grid).value for f in (step, relu))

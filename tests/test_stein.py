@@ -78,8 +78,9 @@ def test_f2_converges_to_the_exact_value_and_not_to_zero(rng):
 
 
 def test_held_out_f1_has_no_upward_bias(rng):
-    options = {"domain": "euclidean", "holdout": 0.5, "rng": rng}
-    assert_mean([sm.f1_stein(x, -x, **options).value for x in rng.normal(size=(40, 60, 2))], 0)
+    options, draws = {"domain": "euclidean", "rng": rng}, rng.normal(size=(40, 60, 2))
+    bias = np.mean([sm.f1_stein(x, -x, **options).value for x in draws[:5]])
+    assert_mean([sm.f1_stein(x, -x, holdout=0.5, **options).value for x in draws], 0, bias / 9)
 
 
 @pytest.mark.parametrize("domain", ["sphere", "euclidean"])

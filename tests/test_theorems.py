@@ -34,7 +34,10 @@ def test_theorem_1_without_a_bias_two_disjoint_laws_look_alike(alpha, rng):
     pair = indistinguishable_pair(3, activation=activation)
     assert pair.f1_ipm(activation) == pair.f2_ipm(activation) == 0
     assert not activation.gives_distance(bias=False)
-    assert_mean(coupled_squares(pair, 2000, 30, rng, activation=activation, bias=False), 0)
+    # The pair of the next lower degree is one that the activation sees.
+    seen = LegendrePair(alpha + 1, 3).f2_ipm(activation) ** 2
+    squares = coupled_squares(pair, 2000, 30, rng, activation=activation, bias=False)
+    assert_mean(squares, 0, seen / 100)
 
 
 @pytest.mark.parametrize("alpha", [0, 1, 2])
@@ -87,10 +90,15 @@ def test_steins_identity(activation, domain, rng):
     pair = SteinPair(3, 3, gamma=2)
     x = pair.sample(40_000, rng=rng)[1] if domain == "sphere" else rng.normal(size=(40_000, 3))
     scores = pair.score(x) if domain == "sphere" else -x
-    assert_mean(stein_terms(activation, x, scores, rng.normal(size=(4, 4)), domain), 0)
+    thetas = rng.normal(size=(4, 4))
+    doubled = np.abs(stein_terms(activation, x, 2 * scores, thetas, domain).mean(axis=0)).max()
+    assert_mean(stein_terms(activation, x, scores, thetas, domain), 0, doubled / 9)
     options = {"domain": domain, "activation": activation, "bias": True, "unbiased": True}
     parts = np.split(np.arange(10_000), 100)
-    assert_mean([sm.f2_stein(x[rows], scores[rows], **options).squared for rows in parts], 0)
+    plug_in = options | {"unbiased": False}
+    floor = np.mean([sm.f2_stein(x[rows], scores[rows], **plug_in).squared for rows in parts])
+    squares = [sm.f2_stein(x[rows], scores[rows], **options).squared for rows in parts]
+    assert_mean(squares, 0, floor / 4.5)
 
 
 def test_lemma_10_and_theorem_3():

@@ -21,7 +21,7 @@ def test_level_with_sorted_heavy_tailed_rows(metric, rng):
         x = x[x[:, 0].argsort()]
         return sm.two_sample_test(x, y, metric=metric, n_resamples=39, rng=rng).pvalue
 
-    assert_level([pvalue() for _ in range(60)])
+    assert_level([pvalue() for _ in range(350)])
 
 
 @every_metric

@@ -12,6 +12,7 @@ from sklearn.datasets import load_digits
 
 import sepmetrics as sm
 
+from .recovery import hidden_shape
 from .report import Table
 
 Array = NDArray[np.floating]
@@ -69,11 +70,15 @@ def marked_digits(rng: Generator) -> Pair:
 
 def points_at_pixel_0(rng: Generator) -> list[bool]:
     test = partial(sm.two_sample_test, *marked_digits(rng), n_resamples=1, rng=rng)
-    return [np.abs(test(metric=metric).direction).argmax() == 0 for metric in TWO_SAMPLE[:2]]
+    return [test(metric=metric).importance.argmax() == 0 for metric in TWO_SAMPLE[:2]]
 
 
 def narrow_axis(rng: Generator) -> Pair:
     return sm.pairs.GaussianPair(100, axis=rng.standard_normal(100)).sample(600, rng=rng)
+
+
+def two_bumps(rng: Generator) -> Pair:
+    return hidden_shape(30, 2000, rng)[:2]
 
 
 def small_shift(rng: Generator) -> Pair:
@@ -143,9 +148,10 @@ def power() -> bool:
     pairs = [
         ("GaussianPair(100), n = 600", partial(two_sample, narrow_axis), 0.9, 1, 2),
         ("the digit 3, ±4 on pixel 0", partial(two_sample, marked_digits), 0.85, 1, 2),
+        ("two bumps along an axis of 30, n = 2000", partial(two_sample, two_bumps), 0.9, 1, 2),
         ("0.07 added to all of d = 100, n = 200", partial(two_sample, small_shift), 0, 1, 0),
     ]
-    directions = [("the digit 3: pixel 0 has the largest weight", points_at_pixel_0, 0.85, 1, 2)]
+    directions = [("the digit 3: pixel 0 is the most important", points_at_pixel_0, 0.85, 1, 2)]
     fits = [
         ("uniform against SteinPair(3, 3, gamma=5)", partial(on_sphere, 3, 2000, False), 0.9, 1, 2),
         ("uniform against SteinPair(4, 3, gamma=5)", partial(on_sphere, 4, 2000, False), 0.9, 1, 1),

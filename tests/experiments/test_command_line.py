@@ -143,6 +143,10 @@ def test_an_unwritable_folder_is_reported_before_any_work(flag, tmp_path, capsys
         ("--memory 4", "with its unit"),
         ("2 --degree 3", "--degree 3 gives F1 = F2 = 0"),
         ("3 --degree 4", "--degree 4"),
+        ("--repetitions 1e9", "limited to 10,000"),
+        ("1 --degree 1e6", "limited to 1,000"),
+        ("2 --samples 1e12", "lower --samples"),
+        ("3 --samples 1e12 --features 1", "lower --samples"),
         ("4 --samples 1e9", "lower --samples"),
     ],
 )

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import eval_gegenbauer
 
 from oracles import assert_mean, sphere_rule, unit
 from sepmetrics import sphere
@@ -24,20 +25,23 @@ def test_coupled_rows_share_a_meridian_and_a_rank(rng):
     assert np.array_equal(x[:, -1].argsort(), y[:, -1].argsort())
 
 
-def test_samples_match_the_exact_value_at_degree_and_dimension_200(rng):
+def test_samples_match_quadrature_at_degree_and_dimension_200(rng):
     pair = LegendrePair(200, 200)
     x, y = pair.sample(40_000, coupled=True, rng=rng)
     assert sphere.legendre_harmonic(200, x).max() < 0 < sphere.legendre_harmonic(200, y).min()
-    gaps = np.maximum(x[:, -1], 0) - np.maximum(y[:, -1], 0)
-    assert_mean(gaps * np.sign(gaps.mean()), pair.f1_ipm())
+    t = np.linspace(-1, 1, 40_001)
+    signed = eval_gegenbauer(200, 99, t) * (1 - t * t) ** 98.5
+    for sample, side in ((x, -1), (y, 1)):
+        assert_mean(sample[:, -1] ** 2, np.average(t * t, weights=np.maximum(side * signed, 0)))
 
 
 def test_stein_pair_against_quadrature(rng):
     pair = SteinPair(3, 4, gamma=2)
     nodes, weights = sphere_rule(4, 20)
     tilted = weights * np.exp(2 * sphere.legendre_harmonic(3, nodes))
+    difference = np.abs(np.average(nodes**3, 0, tilted)).max()
     for sample, masses in zip(pair.sample(20_000, rng=rng), (weights, tilted), strict=True):
-        assert_mean(sample**3, np.average(nodes**3, 0, masses))
+        assert_mean(sample**3, np.average(nodes**3, 0, masses), difference / 9)
 
 
 def test_gaussian_covariances(rng):

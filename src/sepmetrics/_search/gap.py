@@ -93,7 +93,7 @@ def _search(
     starts = np.vstack([starts, scattered])
     starts = np.vstack([starts, _through_origin(starts[:64], rows.mean(axis=0))])
     geometry = Geometry(rows, objective.bias)
-    return multistart(objective, starts, geometry, max_steps=max_steps, progress=progress)
+    return multistart(objective, starts, geometry, rng, max_steps=max_steps, progress=progress)
 
 
 def _through_origin(starts: Array, centre: Array) -> Array:

@@ -47,11 +47,21 @@ class Geometry:
         projections = preactivations(self._rows, directions)
         return np.maximum(projections.std(axis=0), 1e-12 * np.abs(projections).max(axis=0) + 1e-30)
 
-    def precondition(self, directions: Array, vectors: Array) -> Array:
-        """Multiply each vector by the inverse of the metric at its direction."""
+    def precondition(self, directions: Array, vectors: Array, power: float = 1) -> Array:
+        """Multiply each vector by a power of the inverse of the metric at its direction."""
         own = ((directions @ self._axes.T) ** 2 @ self._squares)[..., None]
         own = own + 1e-14 * self._squares.max(initial=0)
-        return (
-            vectors
-            - (vectors @ self._axes.T * (self._squares / (self._squares + own))) @ self._axes
-        )
+        shrinking = 1 - (own / (self._squares + own)) ** power
+        return vectors - (vectors @ self._axes.T * shrinking) @ self._axes
+
+    def random_directions(self, count: int, rng: np.random.Generator) -> Array:
+        """Unit rows: half of them uniform, and half uniform once the rows are whitened."""
+        noise = rng.standard_normal((count, self._axes.shape[1]))
+        if len(self._axes):
+            noise[::2] = (noise[::2] @ self._axes.T / np.sqrt(self._squares)) @ self._axes
+        return normalised(noise)
+
+    def random_steps(self, directions: Array, count: int, rng: np.random.Generator) -> Array:
+        """(count, m, D) steps from each direction, of about unit length in the metric."""
+        noise = rng.standard_normal((count, *directions.shape)) / np.sqrt(directions.shape[1])
+        return self.precondition(directions, noise, power=0.5)

@@ -9,6 +9,7 @@ from .._core.types import Array
 from .ascent import Ascent
 from .geometry import Geometry
 from .objective import Maximum, Objective
+from .random_search import random_search
 
 _SHORT_STEPS = 12
 MAX_STEPS = 200
@@ -20,6 +21,7 @@ def multistart(
     objective: Objective[Any],
     starts: Array,
     geometry: Geometry,
+    rng: np.random.Generator,
     *,
     short_runs: int = 16,
     long_runs: int = 3,
@@ -68,4 +70,6 @@ def multistart(
     for width in _SMOOTHING if objective.discontinuous else (0.0,):
         ends, converged = ascend(ends, width, max_steps)
     best = leaders(1)
-    return Maximum(directions[best], values[best], bool(converged[best].all()))
+    reached = Maximum(directions[best], values[best], bool(converged[best].all()))
+    # A search that was cut short has no use for the last few percent.
+    return random_search(objective, reached, geometry, rng) if max_steps == MAX_STEPS else reached

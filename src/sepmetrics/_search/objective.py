@@ -13,6 +13,12 @@ from .._sums.activation import activate
 
 
 class Splittable(Protocol):
+    @property
+    def dim(self) -> int: ...
+
+    @property
+    def size(self) -> int: ...
+
     def split(self, holdout: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """The fitting part and the held-out part, each shuffled."""
 

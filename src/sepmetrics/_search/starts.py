@@ -8,10 +8,12 @@ from .._core.types import Array
 from .._sums.line_transport import line_distances
 from .geometry import normalised, usable
 from .moments import moment_normals
+from .objectives import LineObjective
+from .pursuit import pursuit_normals
 
 _MAX_RANK = 4096
 _RANKING_ROWS = 4096
-_RUNNER_UP_AXES = 3
+_RUNNERS_UP = 3
 
 
 def check_searchable(rows: int, dim: int) -> None:
@@ -25,7 +27,18 @@ def check_searchable(rows: int, dim: int) -> None:
 def simple_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[Array, Array]:
     """Unit normals in roles that are the same on any rows, and some runners-up."""
     axes, other_axes = _coordinate_normals(samples, rng)
-    return np.vstack([axes, moment_normals(samples)]), other_axes
+    pursued = np.vstack([pursuit_normals(sample, rng) for sample in (samples.x, samples.y)])
+    # Best first. The axes stand in where there are too few rows to pursue anything.
+    pursued = np.vstack([_by_clarity(samples, pursued), axes])
+    normals = np.vstack([axes, moment_normals(samples), pursued[:1]])
+    return normals, np.vstack([other_axes, pursued[1:-2][:_RUNNERS_UP]])
+
+
+def _by_clarity(samples: TwoSamples, normals: Array) -> Array:
+    """In decreasing order of W_1 per deviation."""
+    if not len(normals):
+        return normals
+    return normals[np.argsort(-LineObjective(samples, 1).ratios(normals)[0], kind="stable")]
 
 
 def _coordinate_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -38,7 +51,7 @@ def _coordinate_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[
         deviations[block] = part.pooled().std(axis=0, dtype=np.float64)
     relative = distances / np.where(deviations > 0, deviations, 1)
     ranked = np.argsort(-np.stack([distances, relative]), axis=1, kind="stable")
-    chosen = ranked[:, : 1 + _RUNNER_UP_AXES].T.ravel()
+    chosen = ranked[:, : 1 + _RUNNERS_UP].T.ravel()
     axes = (chosen[:, None] == np.arange(samples.dim)).astype(np.float64)
     return axes[:2], axes[2:]
 

@@ -26,7 +26,7 @@ def check_stein_searchable(dim: int) -> None:
 
 class SteinSearch:
     def __init__(self, objective: SteinObjective, rng: np.random.Generator) -> None:
-        self._objective, field = objective, objective.data
+        self._objective, self._rng, field = objective, rng, objective.data
         chosen = rng.choice(field.size, min(field.size, GEOMETRY_ROWS), replace=False)
         self._rows = rows = field.points[chosen].astype(np.float64)
         axes = np.vstack([np.eye(field.dim), -np.eye(field.dim)])
@@ -46,6 +46,7 @@ class SteinSearch:
             self._objective,
             self._starts,
             Geometry(self._rows, field.operator.bias),
+            self._rng,
             short_runs=2 * min(8, max(1, 32 // field.dim)),
             long_runs=min(3, max(1, 16 // field.dim)),
             max_steps=max_steps,

@@ -46,6 +46,7 @@ class FrameSearch:
             objective,
             np.concatenate([self._greedy_frame()[None], best]),
             _centred_geometry(self._rows),
+            rng,
             short_runs=4,
             long_runs=1,
             max_steps=max_steps,
@@ -89,7 +90,7 @@ def _best_line(
 ) -> Maximum:
     starts = np.vstack([starts, scattered_normals(rows, _STARTS, rng)])
     geometry = _centred_geometry(rows)
-    return multistart(objective, starts, geometry, max_steps=max_steps, progress=progress)
+    return multistart(objective, starts, geometry, rng, max_steps=max_steps, progress=progress)
 
 
 def _remainders(normals: Array, frame: Array) -> Array:
