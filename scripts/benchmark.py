@@ -6,7 +6,7 @@ It needs the `benchmark` extra. The exit status is 1 if a target is missed.
 import argparse
 import sys
 
-from benchmarks import power, recovery, speed
+from benchmarks import compare, power, recovery, speed
 from benchmarks.report import describe_machine
 
 PARTS = {
@@ -15,6 +15,8 @@ PARTS = {
     "recovery": recovery.run,
     "level": power.level,
     "power": power.power,
+    "compare-power": compare.power,
+    "compare-level": compare.level,
 }
 
 

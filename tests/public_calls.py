@@ -115,6 +115,10 @@ CALLS = [
 ]
 
 
+# These take gaps, text and any shape, so their awkward inputs are in their own test files.
+REPORTS = [call(sm.compare, **TWO, n_resamples=19)]
+
+
 def public_functions():
     """By qualified name: the exported functions, and the methods of the exported classes."""
     found = {}

@@ -13,13 +13,13 @@ from threadpoolctl import threadpool_limits
 
 import sepmetrics as sm
 from oracles import ACTIVATIONS, DIFFERENTIABLE, unit
-from public_calls import CALLS, ON_SPHERE, SCORE, WEIGHTS, X, Y, public_functions
+from public_calls import CALLS, ON_SPHERE, REPORTS, SCORE, WEIGHTS, X, Y, public_functions
 
 same = partial(assert_allclose, rtol=1e-9, atol=1e-12)
 
 
-def each(condition):
-    return pytest.mark.parametrize("call", [call for call in CALLS if condition(call)], ids=str)
+def each(condition, calls=CALLS):
+    return pytest.mark.parametrize("call", [call for call in calls if condition(call)], ids=str)
 
 
 def each_argument(condition):
@@ -46,7 +46,10 @@ def unconstrained(call):
 
 
 def test_every_public_function_is_in_the_table():
-    assert set(public_functions()) <= {call.function.__qualname__ for call in CALLS}
+    assert set(public_functions()) <= {
+        "Report.plot",
+        *(c.function.__qualname__ for c in CALLS + REPORTS),
+    }
 
 
 def read_only(array, _):
@@ -275,7 +278,7 @@ def test_only_the_tangent_part_of_a_score_counts(call):
     same(call(score=SCORE + 5 * ON_SPHERE), call())
 
 
-@each(lambda call: call.takes("rng"))
+@each(lambda call: call.takes("rng"), CALLS + REPORTS)
 def test_seeds_and_threads(call):
     expected = call(rng=5)
     same(call(rng=np.random.default_rng(5)), expected)
@@ -286,7 +289,7 @@ def test_seeds_and_threads(call):
         call(rng="five")
 
 
-@each(lambda call: call.takes("progress"))
+@each(lambda call: call.takes("progress"), CALLS + REPORTS)
 def test_only_a_progress_bar_is_printed(call, capsys):
     expected = call()
     assert capsys.readouterr() == ("", "")
@@ -311,7 +314,7 @@ BAD_OPTIONS = {
 }
 
 
-@each(lambda call: any(map(call.takes, BAD_OPTIONS)))
+@each(lambda call: any(map(call.takes, BAD_OPTIONS)), CALLS + REPORTS)
 def test_bad_options_are_named(call):
     for name in filter(call.takes, BAD_OPTIONS):
         for bad in BAD_OPTIONS[name]:

@@ -17,7 +17,17 @@ from sepmetrics._metrics.stein import as_stein_field
 from sepmetrics.experiments._estimator import imported_files
 
 PACKAGE = Path(sm.__file__).parent
-LAYERS = ["_core", "sphere", "_formulas", "_sums", "_search", "_metrics", "_inference", "pairs"]
+LAYERS = [
+    "_core",
+    "sphere",
+    "_formulas",
+    "_sums",
+    "_search",
+    "_metrics",
+    "_drawing",
+    "_inference",
+    "pairs",
+]
 LAYERS += ["bounds.py", "plotting", "__init__.py", "experiments", "__main__.py"]
 TREES = {file: ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py")}
 

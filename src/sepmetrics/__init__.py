@@ -14,7 +14,9 @@ from ._core.results import (
     SlicedResult,
     Witness,
 )
+from ._inference.compare import compare
 from ._inference.goodness_of_fit import goodness_of_fit_test
+from ._inference.report import Finding, Report
 from ._inference.two_sample import two_sample_test
 from ._metrics.ipm import f1_ipm, f2_ipm, f2_kernel
 from ._metrics.stein import f1_stein, f2_stein
@@ -26,11 +28,14 @@ __all__ = [
     "F1Result",
     "F1SteinResult",
     "F2Result",
+    "Finding",
     "HypothesisResult",
     "MaxSlicedResult",
+    "Report",
     "SlicedResult",
     "Witness",
     "bounds",
+    "compare",
     "f1_ipm",
     "f1_stein",
     "f2_ipm",

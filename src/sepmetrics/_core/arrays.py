@@ -14,16 +14,20 @@ from .validation import check_memory
 _SPHERE_TOLERANCE = 1e-5
 
 
-def as_array(name: str, value: Any) -> Array:
-    """A finite real array of any shape: float32 if it came as such, else float64."""
+def as_masked(name: str, value: Any) -> np.ma.MaskedArray[Any, Any]:
     if hasattr(value, "toarray"):
         raise ValueError(f"{name} is a sparse matrix: pass {name}.toarray()")
-    if (table := as_table(value)) is not None:
-        return _table_entries(name, table, columns_of(value) or ())
     try:
-        masked = np.ma.asanyarray(without_framework(value))
+        return np.ma.asanyarray(without_framework(value))
     except ValueError as error:
         raise ValueError(f"{name} is not a rectangular array: {error}") from error
+
+
+def as_array(name: str, value: Any) -> Array:
+    """A finite real array of any shape: float32 if it came as such, else float64."""
+    if (table := as_table(value)) is not None:
+        return _table_entries(name, table, columns_of(value) or ())
+    masked = as_masked(name, value)
     if np.ma.is_masked(masked):
         raise ValueError(f"{name} has masked entries: drop or fill them")
     array = np.asarray(masked)

@@ -115,13 +115,18 @@ def as_two_samples(
     x, y = working_precision(x, as_points("y", y, columns, x.shape[1]))
     x_weights = _as_weights("x_weights", x_weights, len(x))
     y_weights = _as_weights("y_weights", y_weights, len(y))
-    if paired and len(x) != len(y):
-        raise ValueError(f"paired=True needs as many rows in x as in y, got {len(x)} and {len(y)}")
+    if paired:
+        check_pairs(len(x), len(y))
     if paired and not np.allclose(x_weights, y_weights, rtol=1e-6, atol=0):
         raise ValueError("paired=True needs x_weights equal to y_weights: a pair has one weight")
     samples = Sample(x, x_weights), Sample(y, y_weights)
     first, second = (s if s.weights.all() else s.take(s.weights > 0) for s in samples)
     return TwoSamples(first, second, bool(paired), columns)
+
+
+def check_pairs(n_x: int, n_y: int) -> None:
+    if n_x != n_y:
+        raise ValueError(f"paired=True needs as many rows in x as in y, got {n_x} and {n_y}")
 
 
 def _as_weights(name: str, value: Any, n: int) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from .types import Columns
+from .types import Array, Columns
 
 Table = nw.DataFrame[Any]
 Column = nw.Series[Any]
@@ -52,3 +52,18 @@ def without_framework(value: Any) -> Any:
         value = value.detach().cpu()
         return (value.double() if short else value).numpy()
     return np.asarray(value, dtype=np.float64) if short else value
+
+
+def column_entries(column: Column) -> Array:
+    """As NumPy values. A category stays a category, even if its levels are numbers."""
+    if column.dtype.is_numeric() or isinstance(column.dtype, nw.Datetime | nw.Duration):
+        return column.to_numpy()
+    entries = column.to_list()
+    if isinstance(column.dtype, nw.Categorical | nw.Enum):
+        entries = [None if is_missing(entry) else str(entry) for entry in entries]
+    return np.fromiter(entries, dtype=object, count=len(entries))
+
+
+def is_missing(entry: Any) -> bool:
+    """None, or pandas's NA; or NaN or NaT, which differ from themselves."""
+    return entry is None or type(entry).__name__ == "NAType" or bool(entry != entry)

@@ -57,3 +57,34 @@ def bootstrap_counts(rows: int, count: int, rng: np.random.Generator) -> Array:
         draws = (rng.integers(rows, size=rows) for _ in range(block.start, block.stop))
         counts[:, block].T[:] = [np.bincount(d, minlength=rows).astype(np.int8) for d in draws]
     return counts
+
+
+def group_labels(groups: Array, n_x: int, count: int, rng: np.random.Generator) -> Array:
+    """Groups that lie on one side change sides whole; any other is permuted within itself."""
+    observed = np.arange(len(groups)) < n_x
+    shares = np.bincount(groups, observed) / np.bincount(groups)
+    whole = np.flatnonzero(shares % 1 == 0)
+    sides = np.zeros((len(shares), 1 + count), dtype=np.int8)
+    sides[whole] = permutations(shares[whole], count, rng)
+    labels = sides[groups]
+    members = np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
+    for group in np.flatnonzero(shares % 1):
+        labels[members[group]] = permutations(observed[members[group]], count, rng)
+    return labels
+
+
+def as_contrasts(labels: Array, groups: Array | None = None) -> Array:
+    """Labels as float32 columns of norm 1 that are positive on y.
+
+    They have mean 0 within each group that is on both sides, and over all other rows.
+    """
+    contrasts, free = np.negative(labels, dtype=np.float32), np.ones(len(labels), dtype=bool)
+    if groups is not None:
+        shares = (np.bincount(groups, labels[:, 0]) / np.bincount(groups))[groups]
+        free = shares % 1 == 0
+        contrasts += np.where(free, 0, shares).astype(np.float32)[:, None]
+    if free.any():
+        means = labels.mean(axis=0, where=free[:, None]).astype(np.float32)
+        np.add(contrasts, means, out=contrasts, where=free[:, None])
+    contrasts /= np.sqrt(np.einsum("ij,ij->j", contrasts, contrasts, dtype=np.float64)).astype("f4")
+    return contrasts

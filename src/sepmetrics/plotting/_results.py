@@ -11,8 +11,9 @@ from .._core.results import F1Result, HypothesisResult, MaxSlicedResult
 from .._core.tables import columns_of
 from .._core.types import Array
 from .._core.validation import as_integer, check_choice
-from ._axes import axes_or_new, bin_edges, legend_above, named_bars
-from ._colours import BLACK, BLUE, ORANGE, SKY, VERMILION
+from .._drawing.axes import axes_or_new, bin_edges, draw_null, legend_above, named_bars
+from .._drawing.colours import BLACK, BLUE, ORANGE
+from .._inference.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,12 +106,12 @@ def plot_direction(
 
 
 def plot_null_distribution(
-    result: HypothesisResult, *, bins: int = 40, ax: "Axes | None" = None
+    result: HypothesisResult | Report, *, bins: int = 40, ax: "Axes | None" = None
 ) -> "Axes":
     """A histogram of a test's resampled statistics, with the observed one and its p-value marked.
 
     Args:
-        result: from `two_sample_test` or `goodness_of_fit_test`.
+        result: a `Report`, or the result of any other test.
         bins: the number of bins.
         ax: the Matplotlib Axes to draw on; a new one by default.
 
@@ -119,15 +120,10 @@ def plot_null_distribution(
     >>> plot_null_distribution(result).get_xlabel()
     'statistic'
     """
-    if not isinstance(result, HypothesisResult):
+    if not isinstance(result, HypothesisResult | Report):
         raise ValueError(f"result must come from a hypothesis test, got {result!r}")
-    null = result.null_distribution
-    counts, edges = np.histogram(null, bin_edges(null, as_integer("bins", bins, 1)))
-    ax = axes_or_new(ax)
-    bars = ax.stairs(counts, edges, fill=True, color=SKY, label="resampled")
-    mark = ax.axvline(result.statistic, color=VERMILION, label=f"observed, p = {result.pvalue:.3g}")
-    ax.set(xlabel="statistic", ylabel="resamples")
-    legend_above(ax, [bars, mark])
+    bins, ax = as_integer("bins", bins, 1), axes_or_new(ax)
+    draw_null(ax, result.null_distribution, result.statistic, result.pvalue, bins)
     return ax
 
 

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..._core.types import Array
-from ...plotting._colours import BLACK, BLUE, GREEN, PURPLE, SKY, VERMILION
+from ..._drawing.colours import BLACK, BLUE, GREEN, PURPLE, SKY, VERMILION
 from .._series import Row
 
 # The text width of the paper, so that these point sizes are the printed ones.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._core.types import Array
-from ._colours import BLUE
+from .colours import BLUE, SKY, VERMILION
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,10 +24,22 @@ def legend_above(ax: "Axes", handles: list[Any]) -> None:
 
 
 def named_bars(ax: "Axes", names: Sequence[Hashable], sizes: Array) -> None:
-    """From the top down. Names are drawn as typed, never as mathematics."""
     ax.barh(range(len(sizes)), sizes, color=BLUE)
-    ax.set_yticks(range(len(sizes)), list(map(str, names)), parse_math=False, usetex=False)
+    name_rows(ax, names)
+
+
+def name_rows(ax: "Axes", names: Sequence[Hashable]) -> None:
+    """From the top down. Names are drawn as typed, never as mathematics."""
+    ax.set_yticks(range(len(names)), list(map(str, names)), parse_math=False, usetex=False)
     ax.yaxis.set_inverted(True)
+
+
+def draw_null(ax: "Axes", null: Array, statistic: float, pvalue: float, bins: int) -> None:
+    counts, edges = np.histogram(null, bin_edges(null, bins))
+    bars = ax.stairs(counts, edges, fill=True, color=SKY, label="resampled")
+    mark = ax.axvline(statistic, color=VERMILION, label=f"observed, p = {pvalue:.3g}")
+    ax.set(xlabel="statistic", ylabel="resamples")
+    legend_above(ax, [bars, mark])
 
 
 def bin_edges(values: Array, bins: int) -> Array:

@@ -1,0 +1,1 @@
+"""Pieces of pictures. Matplotlib is imported only when something is drawn."""
