@@ -24,7 +24,7 @@ benchmark: .venvs/benchmark/ready
 	.venvs/benchmark/bin/python scripts/benchmark.py $(or $(ARGS),speed scaling)
 
 # One environment for each extra; the figures need none.
-.venvs/%/ready: pyproject.toml
+.venvs/%/ready: pyproject.toml src/sepmetrics/_sums/_tile.c
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".$(if $(filter figures,$*),,[$*])"
 	touch $@

@@ -10,6 +10,7 @@ from oracles import ACTIVATIONS, DIFFERENTIABLE, circle, gaps, sphere_rule, unit
 from sepmetrics._core.samples import as_two_samples
 from sepmetrics._metrics.stein import as_stein_field
 from sepmetrics._search.geometry import Geometry
+from sepmetrics._search.moments import _extreme_eigenvectors
 from sepmetrics._search.multistart import multistart
 from sepmetrics._search.objectives import (
     FrameObjective,
@@ -192,3 +193,9 @@ def test_discontinuous_objectives_reach_a_dense_grid(dim, rng):
         step = partial(sm.f1_ipm, x, y, activation=sm.Activation(0))
         relu = partial(sm.f1_stein, x, (x.mean(0) - x) / x.var(0), domain="euclidean")
         assert all(f(rng=rng).value > 0.95 * f(directions=grid).value for f in (step, relu))
+
+
+def test_the_extreme_eigenvectors_of_a_large_matrix(rng):
+    matrix = np.cov(rng.normal(size=(250, 600)))
+    expected = np.linalg.eigh(matrix)[1].T[[0, -1]]
+    assert_allclose(np.abs(_extreme_eigenvectors(matrix) @ expected.T), np.eye(2), atol=1e-8)

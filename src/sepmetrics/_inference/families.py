@@ -29,7 +29,7 @@ def _weights(dim: int) -> dict[str, float]:
     """Prior shares. As in the paper, a fixed kernel sees less the more dimensions there are."""
     return {
         "columns": 4,
-        "kernels": 4 + 32 / dim,
+        "kernels": 4 + 32 / max(dim - 1, 1),
         "moments": 2,
         "projections": 1,
         "neighbourhoods": 1,

@@ -176,10 +176,7 @@ def _weights(survey: Survey, lead: Lead) -> Array:
     if lead.coordinates:
         return np.bincount(survey.owners[list(lead.coordinates)], minlength=count) * 1.0
     if lead.kind == "projection":
-        squares = (values @ survey.points) ** 2 / np.einsum(
-            "ij,ij->j", survey.points, survey.points
-        )
-        return np.bincount(survey.owners, squares, count)
+        return np.bincount(survey.owners, _squared_correlations(survey, values), count)
     # In an interaction a column moves the size of the score, though not its mean.
     targets = np.column_stack([values, np.abs(values) - np.abs(values).mean()])
     targets /= np.linalg.norm(targets, axis=0) + 1e-30

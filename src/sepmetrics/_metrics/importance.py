@@ -17,19 +17,20 @@ def importance(samples: TwoSamples, normals: Array) -> Array:
     """
     dim = samples.dim
     # Subtracting a row first leaves a constant column exactly 0.
-    origin = samples.x.points[0].astype(np.float64)
+    origin = samples.x.points[0]
 
     def mean_of(function: Callable[[Array, Array], Array]) -> Array:
         parts = (
-            function(sample.points[rows] - origin, sample.weights[rows] / 2)
+            function(sample.points[rows] - origin, sample.weights[rows].astype(origin.dtype) / 2)
             for sample in (samples.x, samples.y)
             for rows in sample.tiles()
         )
-        return functools.reduce(np.add, parts)
+        return functools.reduce(np.add, parts, np.zeros(dim))
 
     def second_moments(rows: Array, weights: Array) -> Array:
-        rows -= centre
-        return np.vstack([weights @ (rows * rows), (normals @ rows.T * weights) @ rows])
+        rows -= centre.astype(rows.dtype)
+        lines = normals.astype(rows.dtype) @ rows.T
+        return np.vstack([weights @ (rows * rows), (lines * weights) @ rows])
 
     centre = mean_of(lambda rows, weights: weights @ rows)
     moments = mean_of(second_moments)

@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 import numpy as np
+from scipy.linalg import eigh_tridiagonal, lapack
 
 from .._core.samples import Sample, TwoSamples
 from .._core.types import Array
@@ -12,6 +13,7 @@ from .geometry import normalised, principal_axes
 # Each comes as the eigenvectors of the least and of the largest eigenvalue.
 _MATRICES = ("x", "y", "difference", "ratio", "kurtosis")
 _ROLES = ("mean", "whitened mean", "skew", *itertools.product(_MATRICES, ("least", "largest")))
+_SMALL_MATRIX = 200
 
 
 def moment_normals(samples: TwoSamples) -> Array:
@@ -33,8 +35,8 @@ def mean_and_covariance(sample: Sample) -> tuple[Array, Array]:
     mean = sample.mean()
     covariance = np.zeros((len(mean), len(mean)))
     for rows in sample.tiles():
-        scaled = (sample.points[rows] - mean) * np.sqrt(sample.weights[rows, None])
-        scaled = scaled.astype(sample.points.dtype, copy=False)
+        scaled = sample.points[rows] - mean.astype(sample.points.dtype)
+        scaled *= np.sqrt(sample.weights[rows, None]).astype(scaled.dtype)
         covariance += scaled.T @ scaled
     return mean, covariance
 
@@ -61,8 +63,7 @@ def _by_role(samples: TwoSamples) -> dict[Any, Array]:
         return found
 
     def add_extremes(name: str, matrix: Array, basis: Array) -> None:
-        vectors = np.linalg.eigh(matrix)[1]
-        found[name, "least"], found[name, "largest"] = basis @ vectors[:, 0], basis @ vectors[:, -1]
+        found[name, "least"], found[name, "largest"] = _extreme_eigenvectors(matrix) @ basis.T
 
     found["whitened mean"] = whiten @ (whiten.T @ found["mean"])
     # Constant columns would own every smallest eigenvector.
@@ -76,6 +77,23 @@ def _by_role(samples: TwoSamples) -> dict[Any, Array]:
         found["skew"] = whiten @ skew
         add_extremes("kurtosis", kurtosis, whiten)
     return found
+
+
+def _extreme_eigenvectors(matrix: Array) -> Array:
+    """Those of the least and of the largest eigenvalue, as rows.
+
+    One reduction to tridiagonal form serves both, at a quarter of the cost of all eigenvectors.
+    """
+    size = len(matrix)
+    if size < _SMALL_MATRIX:
+        return np.linalg.eigh(matrix)[1].T[[0, -1]]
+    reflectors, diagonal, beside, scales, _ = lapack.dsytrd(matrix, lower=True, lwork=64 * size)
+    ends = ((0, 0), (size - 1, size - 1))
+    vectors = np.hstack(
+        [eigh_tridiagonal(diagonal, beside, select="i", select_range=end)[1] for end in ends]
+    )
+    vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], 128)[0]
+    return vectors.T
 
 
 def _shape_gaps(samples: TwoSamples, whiten: Array) -> tuple[Array, Array]:

@@ -14,6 +14,8 @@ from .objective import Maximum, Objective, best_of
 
 # A fold only ranks the search among the candidates, which its last small gains do not change.
 _FOLD_STEPS = 20
+# One fold of so many rows ranks them well enough.
+_ENOUGH_ROWS = 5000
 
 Problem = TypeVar("Problem", bound=Objective[Any])
 
@@ -78,6 +80,8 @@ def select(
         roles = np.concatenate([search.candidates, search.run(_FOLD_STEPS, False).directions[None]])
         outcomes = zip(scored(train, roles), scored(validation, roles), strict=True)
         totals = totals + np.array([fit.weights @ held.values for fit, held in outcomes])
+        if validation.size >= _ENOUGH_ROWS:
+            break
     winner, search = int(totals.argmax()), prepare(objective, rng)
     if winner < len(search.candidates):
         return scored(objective.data, search.candidates)[winner]

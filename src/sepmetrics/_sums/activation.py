@@ -39,8 +39,8 @@ def activate(activation: Vectorised, z: Array) -> Array:
         return np.asarray(activation(z), dtype=z.dtype)
     alpha, a, b = activation.alpha, activation.a, activation.b
     if alpha == 0:
-        np.sign(z, out=z)
-        z *= (a - b) / 2
+        # Two comparisons are several times faster than np.sign.
+        np.multiply((z > 0).view(np.int8) - (z < 0).view(np.int8), z.dtype.type((a - b) / 2), out=z)
         z += (a + b) / 2
         return z
     mirrored = activate(Activation(alpha, b), -z) if b else None

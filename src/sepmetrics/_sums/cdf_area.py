@@ -1,4 +1,4 @@
-"""W_1 on a line in linear time: the area between two CDFs, with few of the rows sorted."""
+"""Weighted W_1 on a line in linear time: the area between two CDFs, with few of the rows sorted."""
 
 import math
 
@@ -6,20 +6,20 @@ import numpy as np
 
 from .._core.types import Array
 
-# Below this many rows in all, sorting them is as fast. Weights make a sort much dearer.
-_MIN_ROWS, _MIN_WEIGHTED_ROWS = 150_000, 10_000
+# Below this many rows in all, an argsort is as fast. Without weights a plain sort always is.
+_MIN_ROWS = 10_000
 # Sampling noise alone holds the CDFs about √n rows apart, so bins need a small part of that.
 _BINS_PER_ROOT = 64
 _MAX_SORTED_SHARE = 0.25
 
 
-def cdf_area(x: Array, y: Array, weights: tuple[Array, Array] | None) -> float | None:
+def cdf_area(x: Array, y: Array, weights: tuple[Array, Array]) -> float | None:
     """∫ |F − G|, exact to rounding; or None where a plain sort would be faster.
 
     The line is cut into equal bins. Where F − G enters a bin too far from 0 for that bin's mass
     to turn its sign, the area is linear in the points. Only the other bins' points are sorted.
     """
-    if len(x) + len(y) < (_MIN_WEIGHTED_ROWS if weights else _MIN_ROWS):
+    if len(x) + len(y) < _MIN_ROWS:
         return None
     low = float(min(x.min(), y.min()))
     extent = float(max(x.max(), y.max())) - low
@@ -29,12 +29,7 @@ def cdf_area(x: Array, y: Array, weights: tuple[Array, Array] | None) -> float |
     # Places are in bin widths, so a point's bin is its integer part.
     places = [np.subtract(line, low, dtype=np.float64) for line in (x, y)]
     bins = [np.multiply(line, count / extent, out=line).astype(np.intp) for line in places]
-    x_mass: Array
-    y_mass: Array
-    if weights:
-        x_mass, y_mass = (np.bincount(bins[i], weights[i], count + 1) for i in (0, 1))
-    else:
-        x_mass, y_mass = (np.bincount(own, minlength=count + 1) / len(own) for own in bins)
+    x_mass, y_mass = (np.bincount(bins[i], weights[i], count + 1) for i in (0, 1))
     steps = x_mass - y_mass
     leaving = steps.cumsum()
     entering = leaving - steps
@@ -50,9 +45,9 @@ def cdf_area(x: Array, y: Array, weights: tuple[Array, Array] | None) -> float |
         own = signs.take(bins[i])
         rows = np.flatnonzero(own == 0)
         marks.append(places[i][rows])
-        masses.append(side * (weights[i][rows] if weights else np.full(len(rows), 1 / len(own))))
+        masses.append(side * weights[i][rows])
         places[i] *= own
-        area -= side * (places[i] @ weights[i] if weights else places[i].mean())
+        area -= side * (places[i] @ weights[i])
     merged = np.concatenate(marks)
     order = np.argsort(merged)
     area += np.abs(np.concatenate(masses)[order].cumsum()[:-1]) @ np.diff(merged[order])

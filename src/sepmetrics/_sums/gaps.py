@@ -8,12 +8,17 @@ from .._core.threads import TILE_SIZE
 from .._core.types import Array, Vectorised
 from .._formulas.estimates import u_statistic
 from .activation import activate
+from .compiled import tile_suits, tile_sums
 from .features import TILE_COLUMNS, feature_sums
 
 
 def feature_means(
     sample: Sample, directions: Array, activation: Vectorised, progress: bool = False
 ) -> Array:
+    if tile_suits(sample.points, directions, activation):
+        return tile_sums(sample.points, sample.weights[:, None], directions, activation, progress)[
+            0
+        ]
     kinked = isinstance(activation, Activation) and activation.alpha == 1
     if kinked and sample.points.dtype == np.float32 and len(directions) >= TILE_COLUMNS:
         assert isinstance(activation, Activation)

@@ -44,7 +44,8 @@ def over_lines(
 ) -> list[Value]:
     """Apply a function to batches of contiguous (k, n) projections of x and of y."""
     longest = max(len(samples.x), len(samples.y))
-    size = max(_BATCH_MIN_SIZE // longest, min(_BATCH_SLICES, _BATCH_MAX_SIZE // longest), 1)
+    slices = max(_BATCH_SLICES, samples.dim // 4)
+    size = max(_BATCH_MIN_SIZE // longest, min(slices, _BATCH_MAX_SIZE // longest), 1)
     # Even batches, in even number, keep a pair of threads busy to the end.
     batches = -(-len(normals) // size)
     size = -(-len(normals) // (batches + (batches > 1) * (batches % 2)))
@@ -59,10 +60,10 @@ def over_lines(
 def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool = False) -> Array:
     """W_p along each of the (m, d) normals."""
     even = _even_plan(samples)
-    weights = None if even else (samples.x.weights, samples.y.weights)
+    weights = samples.x.weights, samples.y.weights
 
     def distance(x_line: Array, y_line: Array) -> float:
-        if p == 1 and (area := cdf_area(x_line, y_line, weights)) is not None:
+        if p == 1 and even is None and (area := cdf_area(x_line, y_line, weights)) is not None:
             return area
         if even is None:
             x_rows, y_rows, masses = _line_plan(samples, None, x_line, y_line)

@@ -17,6 +17,7 @@ from .._formulas.kernel import polar
 from .._formulas.stein import Part, SteinOperator
 from .._formulas.stein_kernel import stein_kernel
 from .activation import activate
+from .compiled import tile_suits, tile_sums
 from .features import feature_sums
 from .kernels import KernelTile
 
@@ -49,6 +50,10 @@ class SteinField:
 
     def means(self, directions: Array, progress: bool = False) -> Array:
         """G, with shape (d, m)."""
+        activation = self.operator.activation
+        # Without the derivative, the operator is a weighted sum of features.
+        if not self.operator.by_parts and tile_suits(self.points, directions, activation):
+            return tile_sums(self.points, self.drift, directions, activation, progress) / self.size
         return self._mean_of(_summed, directions, progress)
 
     def moments(self, directions: Array, progress: bool = False) -> tuple[Array, Array]:
@@ -103,11 +108,14 @@ class SteinField:
 def own_terms(parts: list[Part], coordinates: Array) -> Array:
     """(rows, m): for each direction, the terms in its own coordinate."""
     shape, each = (parts[0].by_row.shape[1], len(coordinates)), np.arange(len(coordinates))
-    total = np.zeros_like(parts[0].feature)
-    for by_row, feature, by_direction in parts:
-        by_row = by_row if by_row.shape[1] == 1 else by_row[:, coordinates]
-        total += by_row * feature * np.broadcast_to(by_direction, shape)[coordinates, each]
-    return total
+
+    def terms(part: Part) -> Array:
+        by_row = part.by_row if part.by_row.shape[1] == 1 else part.by_row.take(coordinates, axis=1)
+        product = by_row * part.feature
+        product *= np.broadcast_to(part.by_direction, shape)[coordinates, each]
+        return product
+
+    return functools.reduce(np.add, map(terms, parts))
 
 
 def _summed(parts: Iterable[Part]) -> Array:

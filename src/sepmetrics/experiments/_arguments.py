@@ -2,15 +2,18 @@
 
 import argparse
 import math
+import os
 import re
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
+from .._sums.compiled import INSTRUCTION_SETS
 from ..sphere._legendre import MAX_TABLE_DEGREE
 from ._cells import REPETITIONS
 
 FIGURES = ("1", "2", "3", "4", "separation")
-SELECTION = ("preset", "dims", "degree", "samples", "features", "repetitions", "seed")
+SELECTION = ("preset", "dims", "degree", "samples", "features", "repetitions", "seed", "activation")
 SLURM_FLAGS = ("partition", "account", "time", "memory", "no_wait")
 # Figure 4 splits its rows in two, and the fitting half in three.
 _MIN_SAMPLES = 8
@@ -21,6 +24,12 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sepmetrics", description="Reproduce the figures of arXiv:2106.05739."
     )
+    engine_in_use = f"compiled tile, {INSTRUCTION_SETS[0]}" if INSTRUCTION_SETS else "BLAS"
+    parser.add_argument(
+        "--version",
+        action="version",
+        version=f"sepmetrics {version('sepmetrics')} ({engine_in_use})",
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     recall = " Without cell options, it takes the cells that were last requested."
     reproduce = _command(commands.add_parser, "reproduce", "Compute missing cells, then draw.")
@@ -28,7 +37,10 @@ def build_parser() -> argparse.ArgumentParser:
     plot = _command(commands.add_parser, "plot", "Draw from the stored cells.", recall)
     for command in (reproduce, plot):
         command.add_argument(
-            "--out", type=Path, default="figures", help="folder for the figures (default: figures)"
+            "--out",
+            type=_folder,
+            default="figures",
+            help="folder for the figures (default: figures)",
         )
 
     engine = reproduce.add_mutually_exclusive_group()
@@ -56,13 +68,20 @@ def _command(
         "figures", nargs="*", type=_figure, metavar="FIGURE", help=f"any of {', '.join(FIGURES)}"
     )
     command.add_argument(
-        "--results", type=Path, default="results", help="folder of cells (default: results)"
+        "--results", type=_folder, default="results", help="folder of cells (default: results)"
     )
     cells = command.add_argument_group("cell options, which override the preset")
     cells.add_argument("--preset", choices=list(REPETITIONS), help="sizes (default: default)")
     cells.add_argument("--dims", type=_whole(2), nargs="+", metavar="D", help="dimensions")
     cells.add_argument(
         "--degree", type=_whole(1, MAX_TABLE_DEGREE), metavar="K", help="degree in Figures 1 to 3"
+    )
+    cells.add_argument(
+        "--activation",
+        type=float,
+        nargs=3,
+        metavar=("ALPHA", "A", "B"),
+        help="a (z)+^alpha + b (-z)+^alpha in Figures 2 and 3 (default: 1 1 0, ReLU)",
     )
     cells.add_argument("--samples", type=_whole(_MIN_SAMPLES), metavar="N", help="rows per sample")
     cells.add_argument("--features", type=_whole(1), metavar="M", help="features or slices")
@@ -71,6 +90,11 @@ def _command(
     )
     cells.add_argument("--seed", type=_whole(0), metavar="S", help="base seed (default: 0)")
     return command
+
+
+def _folder(text: str) -> Path:
+    # A shell leaves the ~ of --results=~/x alone.
+    return Path(os.path.expanduser(text))
 
 
 def _figure(text: str) -> str:

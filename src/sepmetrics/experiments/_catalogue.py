@@ -1,8 +1,15 @@
 """The experiments, by the figure that shows them."""
 
+from collections.abc import Iterable
+
+from ._cells import Cell
 from ._ipm_separation import IPM_SEPARATION
 from ._sliced_separation import SLICED_SEPARATION
 from ._stein_separation import STEIN_SEPARATION
 
 EXPERIMENTS = {"2": IPM_SEPARATION, "3": STEIN_SEPARATION, "4": SLICED_SEPARATION}
 BY_NAME = {experiment.name: experiment for experiment in EXPERIMENTS.values()}
+
+
+def cost(cells: Iterable[Cell]) -> float:
+    return sum(BY_NAME[cell.experiment].cost(cell) for cell in cells)

@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from .._core.activations import RELU, Activation
 from ._series import Row, Values
 
 REPETITIONS = {"quick": 3, "default": 10, "paper": 10}
@@ -27,11 +29,22 @@ class Cell:
     features: int
     repetition: int
     base_seed: int
+    activation: Activation = RELU
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """As stored. ReLU is left unsaid, so that cells without the field keep their keys."""
+        return {name: value for name, value in asdict(self).items() if value != asdict(RELU)}
+
+    @classmethod
+    def from_parameters(cls, parameters: dict[str, Any]) -> Self:
+        activation = Activation(**parameters.get("activation", {}))
+        return replace(cls(**parameters), activation=activation)
 
     @property
     def key(self) -> str:
         # 52 bits, which any JSON reader holds exactly.
-        return digest(asdict(self))[:13]
+        return digest(self.parameters)[:13]
 
     @property
     def seed(self) -> int:
@@ -48,6 +61,8 @@ class Experiment:
     # For each preset and dimension, the rows and the features.
     presets: dict[str, dict[int, tuple[int, int]]]
     check: Callable[[Cell], None]
+    # Roughly its seconds on one core. Only the order of work and the progress bar use it.
+    cost: Callable[[Cell], float]
     measure: Callable[[Cell, np.random.Generator], dict[str, float]]
     summarise: Callable[[Cell, Values], list[Row]]
 
@@ -61,14 +76,17 @@ class Experiment:
         features: int | None = None,
         repetitions: int | None = None,
         seed: int = 0,
+        activation: Activation = RELU,
     ) -> list[Cell]:
         """A dimension that the preset lacks takes the sizes of its nearest one."""
         sizes, cells = self.presets[preset], []
+        # Only the pairs that have a degree have exact values for other activations.
+        activation = activation if self.degree else RELU
         for dim in sorted(set(dims or sizes)):
             rows, columns = sizes[min((abs(known - dim), known) for known in sizes)[1]]
             shared = (self.name, dim, self.degree and (degree or self.degree))
             cells += [
-                Cell(*shared, samples or rows, features or columns, repetition, seed)
+                Cell(*shared, samples or rows, features or columns, repetition, seed, activation)
                 for repetition in range(repetitions or REPETITIONS[preset])
             ]
             self.check(cells[-1])

@@ -1,5 +1,6 @@
 """The `sepmetrics` command: reproduce, status and plot."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -7,13 +8,17 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from . import _slurm
+from .._core.activations import Activation
+from .._core.validation import as_integer
 from ._arguments import FIGURES, SELECTION, SLURM_FLAGS, build_parser
-from ._catalogue import EXPERIMENTS
+from ._catalogue import EXPERIMENTS, cost
 from ._cells import Cell
 from ._estimator import current_estimators
 from ._files import make_writable
 from ._local import run_locally
+from ._progress import say
+from ._slurm import run_on_slurm
+from ._slurm_commands import SlurmOptions, check_slurm, lost_job_reason, queued
 from ._store import Store
 
 # The cells of each figure that has any.
@@ -24,13 +29,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     command = {"reproduce": _reproduce, "status": _status, "plot": _plot}[args.command]
     try:
-        return command(args, Store(args.results.absolute(), current_estimators()))
+        status = command(args, Store(args.results.absolute(), current_estimators()))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except (ValueError, OSError) as error:
-        _say(f"sepmetrics: error: {error}")
+        say(f"sepmetrics: error: {error}")
         return 2
     except KeyboardInterrupt:
         jobs = " Submitted jobs go on." if getattr(args, "slurm", False) else ""
-        _say(f"Interrupted. Finished cells are kept, and the same command resumes.{jobs}")
+        say(f"Interrupted. Finished cells are kept, and the same command resumes.{jobs}")
         return 130
 
 
@@ -38,7 +49,7 @@ def _reproduce(args: Namespace, store: Store) -> int:
     figures = args.figures or FIGURES
     plan = _plan(args, figures)
     if args.slurm:
-        _slurm.check_slurm()
+        check_slurm()
     elif stray := [flag for flag in SLURM_FLAGS if getattr(args, flag)]:
         raise ValueError(f"--{stray[0].replace('_', '-')} needs --slurm")
     for figure in plan:
@@ -50,21 +61,16 @@ def _reproduce(args: Namespace, store: Store) -> int:
     for group in plan.values():
         store.remember_request(group)
     # Largest first, so that no core is left alone with a long cell at the end.
-    missing = sorted((cell for cell in cells if cell not in stored), key=lambda cell: -cell.dim)
+    missing = sorted((cell for cell in cells if cell not in stored), key=lambda cell: -cost([cell]))
     for cell in missing:
         store.clear_failure(cell)
     if cells:
-        _say(f"{len(cells)} cells: {len(stored)} stored, {len(missing)} to compute")
+        say(f"{len(cells)} cells: {len(stored)} stored, {len(missing)} to compute")
     if missing and args.slurm:
-        preset = args.preset or "default"
-        minutes, memory = (
-            args.time or _slurm.MINUTES[preset],
-            args.memory or _slurm.MEMORY_MB[preset],
+        flags = args.partition, args.account, args.time, args.memory
+        run_on_slurm(
+            store, missing, SlurmOptions(args.preset or "default", *flags, not args.no_wait)
         )
-        options = _slurm.SlurmOptions(
-            args.partition, args.account, minutes, memory, not args.no_wait
-        )
-        _slurm.run_on_slurm(store, missing, options)
         if args.no_wait:
             return 0
     elif missing:
@@ -73,7 +79,7 @@ def _reproduce(args: Namespace, store: Store) -> int:
     stored = store.finished(cells)
     failed = [cell for cell in cells if cell not in stored]
     for cell in failed:
-        _say(f"failed: {cell}: {store.note(cell, '.failed') or 'it left no readable result'}")
+        say(f"failed: {cell}: {store.note(cell, '.failed') or 'it left no readable result'}")
     for figure in figures:
         _draw(figure, plan.get(figure, []), store, args.out, args.degree)
     return 1 if failed else 0
@@ -85,7 +91,7 @@ def _status(args: Namespace, store: Store) -> int:
             print(f"Figure {figure}: drawn from formulas, so it has no cells")
     for figure, cells in _recalled_plan(args, store).items():
         # The queue comes first: a job that leaves it meanwhile has written its file.
-        waiting = _slurm.queued(store, store.unsettled(cells))
+        waiting = queued(store, store.unsettled(cells))
         stored = store.finished(cells)
         groups: dict[str, list[str]] = {"done": [], "queued": [], "failed": [], "missing": []}
         for cell in cells:
@@ -95,9 +101,7 @@ def _status(args: Namespace, store: Store) -> int:
             elif cell in waiting:
                 groups["queued"].append(f"{cell}: job {job} {waiting[cell]}")
             elif reason or (job and not store.path(cell).exists()):
-                groups["failed"].append(
-                    f"{cell}: {reason or _slurm.lost_job_reason(store, str(job))}"
-                )
+                groups["failed"].append(f"{cell}: {reason or lost_job_reason(store, str(job))}")
             else:
                 groups["missing"].append(str(cell))
         counts = ", ".join(f"{len(group)} {state}" for state, group in groups.items())
@@ -118,14 +122,23 @@ def _plot(args: Namespace, store: Store) -> int:
         cells = plan.get(figure, [])
         source = store.fullest(cells)
         if source != store:
-            _say(f"Figure {figure} is drawn from another version of the estimators.")
+            say(f"Figure {figure} is drawn from another version of the estimators.")
         drawn.append(_draw(figure, cells, source, args.out, args.degree))
     return 0 if (all if args.figures else any)(drawn) else 1
 
 
 def _plan(args: Namespace, figures: Sequence[str]) -> Plan:
     options = {name: getattr(args, name) for name in SELECTION if getattr(args, name) is not None}
+    if args.activation:
+        options["activation"] = _as_activation(*args.activation)
     return {f: EXPERIMENTS[f].cells(**options) for f in figures if f in EXPERIMENTS}
+
+
+def _as_activation(alpha: float, a: float, b: float) -> Activation:
+    try:
+        return Activation(as_integer("alpha", alpha, 0), a + 0.0, b + 0.0)
+    except ValueError as error:
+        raise ValueError(f"--activation: {error}") from error
 
 
 def _recalled_plan(args: Namespace, store: Store) -> Plan:
@@ -143,13 +156,9 @@ def _draw(figure: str, cells: list[Cell], store: Store, out: Path, degree: int |
 
     stored = store.finished(cells)
     if cells and not stored:
-        _say(f"Figure {figure} is not drawn: {store.folder} has none of its {len(cells)} cells.")
+        say(f"Figure {figure} is not drawn: {store.folder} has none of its {len(cells)} cells.")
         return False
     if len(stored) < len(cells):
-        _say(f"Figure {figure} is incomplete: {len(cells) - len(stored)} cells are missing.")
+        say(f"Figure {figure} is incomplete: {len(cells) - len(stored)} cells are missing.")
     print(f"wrote {render(figure, cells, stored, degree, out)}.png, .pdf and .csv")
     return True
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)

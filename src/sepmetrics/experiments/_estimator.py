@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +22,11 @@ def source_hash(module: Path) -> str:
     waiting = [module]
     while waiting:
         if (file := waiting.pop()) not in outlines:
-            tree = ast.parse(file.read_bytes())
+            source = file.read_text(encoding="utf-8")
+            if file.suffix == ".c":
+                outlines[file] = re.sub(r"(?s)/\*.*?\*/", " ", source).split()
+                continue
+            tree = ast.parse(source)
             outlines[file] = _outline(tree)
             waiting += imported_files(file, tree)
     return digest([outlines[file] for file in sorted(outlines)])[:10]
@@ -37,7 +42,11 @@ def imported_files(file: Path, tree: ast.Module) -> Iterator[Path]:
                 yield next(
                     candidate
                     for stem in (source / name.name, source)
-                    for candidate in (stem.with_suffix(".py"), stem / "__init__.py")
+                    for candidate in (
+                        stem.with_suffix(".py"),
+                        stem.with_suffix(".c"),
+                        stem / "__init__.py",
+                    )
                     if candidate.exists()
                 )
 

@@ -1,5 +1,6 @@
 """Writes that a killed process, or a second run, cannot leave half done."""
 
+import contextlib
 import os
 import tempfile
 import uuid
@@ -14,8 +15,11 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(f"could not write {path}: {error.strerror or error}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def make_writable(flag: str, folder: Path) -> None:

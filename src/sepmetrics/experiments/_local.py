@@ -4,43 +4,49 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, as_completed
 
-from joblib import Parallel, delayed, parallel_config
-from tqdm import tqdm
+from joblib.externals.loky import ProcessPoolExecutor
 
 from ._cells import Cell
+from ._progress import Progress
 from ._store import Store
-from ._worker import compute
+from ._worker import THREAD_VARIABLES, compute
+
+# Read by a worker's BLAS when it loads, so that it starts no threads at all.
+_ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
 
 
 def run_locally(store: Store, cells: list[Cell], jobs: int) -> None:
-    """Leave each cell stored or marked as failed, even if workers are killed."""
-    with tqdm(total=len(cells), unit="cell") as bar:
+    """Leave each cell stored or marked as failed, even if workers are killed.
 
-        def survives(batch: list[Cell]) -> bool:
-            bar.update(len(cells) - len(store.unsettled(cells)) - bar.n)
-            with parallel_config(backend="loky", inner_max_num_threads=1):
-                pool = Parallel(
-                    min(jobs, max(2, len(batch))),
-                    batch_size=1,
-                    return_as="generator_unordered",
-                    initializer=_follow,
-                    initargs=(os.getpid(),),
-                )
-                try:
-                    for _ in pool(delayed(compute)(store, cell) for cell in batch):
-                        bar.update()
-                except BrokenExecutor:
-                    return False
-            return True
+    Even one job gets a worker, so that running out of memory does not end the run.
+    """
+    progress, remaining = Progress(cells), dict.fromkeys(cells)
 
-        # A dead worker stops all of them and does not say which cell it held. Cells start in
-        # order, so rerun the first unfinished ones alone: one that dies again is to blame.
+    def survives(batch: list[Cell]) -> bool:
+        options = {"initializer": _follow, "initargs": (os.getpid(),), "env": _ONE_THREAD}
+        pool = ProcessPoolExecutor(min(jobs, len(batch)), **options)
+        try:
+            futures = {pool.submit(compute, store, cell): cell for cell in batch}
+            for future in as_completed(futures):
+                future.result()
+                del remaining[futures[future]]
+                progress.show(list(remaining))
+        except BrokenExecutor:
+            return False
+        finally:
+            pool.shutdown(kill_workers=True)
+        return True
+
+    # A dead worker stops all of them and does not say which cell it held. Cells start in
+    # order, so rerun the first unfinished ones alone: one that dies again is to blame.
+    with progress.bar:
         while (pending := store.unsettled(cells)) and not survives(pending):
             for cell in store.unsettled(cells)[:jobs]:
                 if not survives([cell]):
                     store.fail(cell, "its worker process was killed twice: is memory short?")
+        progress.show([])
 
 
 def _follow(parent: int) -> None:

@@ -37,6 +37,12 @@ def unbiased_row(dim: int, series: str, squares: Array, exact: float) -> Row:
     return Row(dim, series, value, roots.min(), roots.max(), _known(error, squares), exact)
 
 
+def learned_rows(dim: int, series: str, values: Values, exact: float) -> list[Row]:
+    """Cells that an earlier release stored may lack the series."""
+    name = f"{series}_learned"
+    return [mean_row(dim, name, values[name], exact)] if name in values else []
+
+
 def separation_rows(
     dim: int, kind: str, f1: Array, values: Values, exact_f1: float, exact_f2: float
 ) -> list[Row]:

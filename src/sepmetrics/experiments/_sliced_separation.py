@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from .._core.activations import RELU
-from .._core.samples import as_two_samples
+from .._core.results import F2Result
 from .._core.threads import spans
+from .._core.types import Array
 from .._core.validation import check_memory
 from .._metrics.directions import draw_directions
 from .._metrics.ipm import f1_ipm, f2_ipm
 from .._metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
 from .._search.starts import check_searchable
-from .._sums.gaps import gaps_and_noise
 from ..pairs import GaussianPair
 from ._cells import Cell, Experiment
 from ._series import Row, Values, mean_row, unbiased_row
@@ -36,8 +35,7 @@ def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
     pair = GaussianPair(cell.dim, axis=rng.standard_normal(cell.dim))
     # A slice sorts all rows at once, so both samples are held, as float32.
     x, y = np.empty((2, cell.samples, cell.dim), dtype=np.float32)
-    for rows in spans(cell.samples, 1024):
-        x[rows], y[rows] = pair.sample(rows.stop - rows.start, rng=rng)
+    _fill(pair, x, y, coupled=False, rng=rng)
 
     kink = np.append(pair.axis, 0)
     learned: dict[str, Any] = {"holdout": _HOLDOUT, "rng": rng}
@@ -47,23 +45,38 @@ def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
         "max_sliced": max_sliced_wasserstein(x, y, directions=pair.axis).value,
         "f1_ipm_learned": f1_ipm(*few, bias=pair.bias, **learned).value,
         "max_sliced_learned": max_sliced_wasserstein(*few, **learned).value,
-        "sliced": sliced_wasserstein(x, y, n_projections=cell.features, rng=rng).value,
     }
-    for series, measure in _MEASURES.items():
+
+    def f2(measure: str, x: Array, y: Array, **options: Any) -> F2Result:
         thetas = draw_directions(
             "lower --features", cell.features, cell.dim, pair.bias, measure, rng
         )
-        gaps, noise = gaps_and_noise(as_two_samples(x, y), thetas, RELU)
-        values[series] = np.sqrt(np.mean(gaps**2))
-        values[f"{series}_unbiased_squared"] = np.mean(gaps**2 - noise)
+        return f2_ipm(x, y, bias=pair.bias, directions=thetas, **options)
+
+    def sliced() -> float:
+        lines = draw_directions("lower --features", cell.features, cell.dim, False, "uniform", rng)
+        return sliced_wasserstein(x, y, directions=lines).value
+
+    values |= {series: f2(measure, x, y).value for series, measure in _MEASURES.items()}
+    values["sliced"] = sliced()
 
     # The baselines compare x with a second sample from μ = N(0, I).
     rng.standard_normal(dtype=np.float32, out=y)
-    values["sliced_baseline"] = sliced_wasserstein(x, y, n_projections=cell.features, rng=rng).value
+    values |= {
+        f"{series}_baseline": f2(measure, x, y).value for series, measure in _MEASURES.items()
+    }
+    values["sliced_baseline"] = sliced()
+
+    # Independent samples lose F2 in noise from d = 300.
+    _fill(pair, *few, coupled=True, rng=rng)
     for series, measure in _MEASURES.items():
-        baseline = f2_ipm(x, y, bias=pair.bias, measure=measure, n_features=cell.features, rng=rng)
-        values[f"{series}_baseline"] = baseline.value
+        values[f"{series}_coupled_squared"] = f2(measure, *few, unbiased=True, paired=True).squared
     return values
+
+
+def _fill(pair: GaussianPair, x: Array, y: Array, coupled: bool, rng: np.random.Generator) -> None:
+    for rows in spans(len(x), 1024):
+        x[rows], y[rows] = pair.sample(rows.stop - rows.start, coupled=coupled, rng=rng)
 
 
 def _summarise(cell: Cell, values: Values) -> list[Row]:
@@ -72,10 +85,12 @@ def _summarise(cell: Cell, values: Values) -> list[Row]:
     means = {series: pair.f2_ipm(measure) for series, measure in _MEASURES.items()}
     means["sliced"] = pair.sliced_wasserstein()
     exact = maxima | means
+    # An earlier release stored the U-statistic of independent samples.
+    squares = "coupled" if "f2_ipm_coupled_squared" in values else "unbiased"
     exact |= {f"{series}_learned": value for series, value in maxima.items()}
     exact |= {f"{series}_baseline": 0.0 for series in means}
     return [mean_row(cell.dim, name, values[name], value) for name, value in exact.items()] + [
-        unbiased_row(cell.dim, f"{name}_unbiased", values[f"{name}_unbiased_squared"], exact[name])
+        unbiased_row(cell.dim, f"{name}_unbiased", values[f"{name}_{squares}_squared"], exact[name])
         for name in _MEASURES
     ]
 
@@ -90,6 +105,10 @@ SLICED_SEPARATION = Experiment(
         "paper": dict.fromkeys(_DIMS, (100_000, 10_000)),
     },
     check=_check,
+    cost=lambda cell: (
+        cell.samples * cell.features * (cell.dim + 200) / 4e9
+        + min(cell.samples, LEARNED_ROWS) * (cell.dim + 100) / 2e6
+    ),
     measure=_measure,
     summarise=_summarise,
 )

@@ -4,7 +4,7 @@ import contextlib
 import json
 import platform
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -39,7 +39,7 @@ class Store:
         except FileNotFoundError:
             return None
         estimator = self.estimators[cell.experiment]
-        if record["parameters"] != asdict(cell) or record["estimator"] != estimator:
+        if record["parameters"] != cell.parameters or record["estimator"] != estimator:
             raise DamagedFileError(f"{path} is damaged: it holds another cell")
         return dict(record["values"])
 
@@ -63,7 +63,7 @@ class Store:
     def write(self, cell: Cell, values: dict[str, float], seconds: float, peak: int) -> None:
         libraries = {name: version(name) for name in ("sepmetrics", "numpy", "scipy")}
         record = {
-            "parameters": asdict(cell),
+            "parameters": cell.parameters,
             "estimator": self.estimators[cell.experiment],
             "seed": cell.seed,
             "values": {name: float(value) for name, value in values.items()},
@@ -97,7 +97,7 @@ class Store:
         # Reading it first refuses a newer format.
         with contextlib.suppress(FileNotFoundError, DamagedFileError):
             _read_record(path)
-        _write_record(path, {"cells": [asdict(cell) for cell in cells]})
+        _write_record(path, {"cells": [cell.parameters for cell in cells]})
 
     def last_request(self, experiment: str) -> list[Cell] | None:
         try:
@@ -106,7 +106,7 @@ class Store:
             return None
         except DamagedFileError as error:
             raise ValueError(f"{error}; choose the cells with --preset instead") from error
-        return [Cell(**parameters) for parameters in record["cells"]]
+        return [Cell.from_parameters(parameters) for parameters in record["cells"]]
 
     def fullest(self, cells: list[Cell]) -> "Store":
         """The estimator version with most of these cells. A tie goes to this, then the newest."""

@@ -12,6 +12,13 @@ from ._cells import Cell
 from ._estimator import current_estimators
 from ._store import Store
 
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
 
 def compute(store: Store, cell: Cell) -> None:
     """Store the cell's values, or the reason that there are none."""

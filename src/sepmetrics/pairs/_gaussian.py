@@ -11,7 +11,7 @@ from scipy.special import ndtr, roots_legendre
 from .._core.arrays import as_axis
 from .._core.threads import TILE_SIZE, spans, tracked
 from .._core.types import Array, Seed
-from .._core.validation import as_integer, as_real, as_rng, check_choice
+from .._core.validation import as_integer, as_real, as_rng, check_choice, check_flags
 from ..sphere._sampling import as_row_count
 
 _QUADRATURE_NODES = 400
@@ -44,11 +44,15 @@ class GaussianPair:
             raise ValueError(f"variance must be positive, got {variance!r}")
         vars(self).update(dim=dim, variance=variance, axis=as_axis(axis, dim))
 
-    def sample(self, n: int, *, rng: Seed = None, progress: bool = False) -> tuple[Array, Array]:
+    def sample(
+        self, n: int, *, coupled: bool = False, rng: Seed = None, progress: bool = False
+    ) -> tuple[Array, Array]:
         """Draw x from μ and y from ν, each (n, dim).
 
         Args:
             n: the number of rows.
+            coupled: whether row i of y is row i of x, rescaled along the axis. Both laws are kept,
+                and gaps are far less noisy. If so, pass `paired=True` to estimators.
             rng: a seed or a NumPy Generator.
             progress: whether to show a progress bar.
 
@@ -56,10 +60,11 @@ class GaussianPair:
         (5, 3)
         """
         n, rng = as_row_count(n, self.dim, samples=2), as_rng(rng)
+        check_flags(coupled=coupled)
         x, y = np.empty((n, self.dim)), np.empty((n, self.dim))
         for rows in tracked(spans(n, max(1, TILE_SIZE // self.dim)), progress):
             rng.standard_normal(out=x[rows])
-            rng.standard_normal(out=y[rows])
+            y[rows] = x[rows] if coupled else rng.standard_normal(out=y[rows])
             y[rows] += np.outer((math.sqrt(self.variance) - 1) * (y[rows] @ self.axis), self.axis)
         return x, y
 

@@ -49,7 +49,7 @@ def render(
             figure.savefig(image, format=kind, metadata=metadata)
             write_atomically(stem.with_suffix(f".{kind}"), image.getvalue())
     text = io.StringIO()
-    fields = [["" if _is_nan(value) else value for value in row] for row in table]
+    fields = [[_as_field(value) for value in row] for row in table]
     csv.writer(text, lineterminator="\n").writerows([table[0]._fields, *fields])
     write_atomically(stem.with_suffix(".csv"), text.getvalue().encode())
     return stem
@@ -64,5 +64,8 @@ def summarise(stored: dict[Cell, dict[str, float]]) -> list[Row]:
     return rows
 
 
-def _is_nan(value: object) -> bool:
-    return isinstance(value, float) and math.isnan(value)
+def _as_field(value: object) -> object:
+    """Six digits, which another processor's rounding seldom reaches."""
+    if not isinstance(value, float):
+        return value
+    return "" if math.isnan(value) else f"{value:.6g}"

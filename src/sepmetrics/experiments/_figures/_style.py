@@ -53,6 +53,9 @@ class Sheet:
         for ax in (self.left, self.right):
             ax.set(xlabel="dimension $d$", yscale="log")
 
+    def has(self, series: str) -> bool:
+        return any(row.series == series for row in self._rows)
+
     def column(self, series: str, field: str) -> Array:
         return np.array([getattr(row, field) for row in self._rows if row.series == series])
 

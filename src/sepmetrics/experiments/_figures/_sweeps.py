@@ -2,6 +2,9 @@
 
 from matplotlib.ticker import LogLocator, NullFormatter, NullLocator
 
+from ..._core.activations import RELU
+from ..._core.types import Array
+from .. import _ipm_separation, _stein_separation
 from .._cells import Cell
 from .._sliced_separation import LEARNED_ROWS
 from ._style import F1, F2, F2_ARCSINE, MAX_SLICED, RATIO, SLICED, Sheet
@@ -12,7 +15,7 @@ _KINDS = {
     "estimate": "plug-in: mean, min to max",
     "unbiased": "unbiased ± standard error",
     "baseline": "baseline: no difference",
-    "learned": "learned, held out",
+    "learned": "learned: axis hidden, held out",
 }
 
 
@@ -20,12 +23,16 @@ def draw_ipm(sheet: Sheet, cells: list[Cell]) -> None:
     for kind in ("exact", "estimate"):
         sheet.draw(sheet.left, "f1_ipm", F1, kind)
     _draw_f2_and_ratio(sheet, "f2_ipm")
+    learned = _draw_learned(
+        sheet, "f1_ipm_learned", min(_ipm_separation.LEARNED_ROWS, cells[-1].samples)
+    )
     sheet.left.set(title="Integral probability metrics", ylabel="distance")
     sheet.right.set(title=r"Their ratio: exactly $\sqrt{N_{k,d}}$", ylabel="$F_1$ / $F_2$")
     sheet.explain(
-        {"$F_1$, at the known axis": F1, "$F_2$": F2, "ratio": RATIO},
+        {"$F_1$": F1, "$F_2$": F2, "ratio": RATIO},
         _KINDS,
-        f"Legendre pair of degree {cells[0].degree}, ReLU, coupled draws.\n{_sizes(cells)}",
+        f"Legendre pair of degree {cells[0].degree}, {_activation(cells)}, coupled draws. "
+        f"Plug-in $F_1$ is at the known axis.\n{_sizes(cells)}{learned}",
     )
 
 
@@ -34,13 +41,17 @@ def draw_stein(sheet: Sheet, cells: list[Cell]) -> None:
     unit = sheet.column("f1_stein_bound", "exact")
     sheet.draw(sheet.left, "f1_stein", F1, "exact", unit)
     sheet.draw(sheet.left, "f1_stein_bound", F1, "bound", unit)
+    learned = _draw_learned(
+        sheet, "f1_stein_learned", max(map(_stein_separation.learned_size, cells)), unit
+    )
     sheet.draw(sheet.right, "ratio_bound", RATIO, "bound")
     sheet.left.set(title="Stein discrepancies", ylabel="discrepancy / bound on $F_1$")
     sheet.right.set(title="Their ratio", ylabel="$F_1$ / $F_2$")
     sheet.explain(
-        {"$F_1$, by formula": F1, "$F_2$": F2, "ratio": RATIO},
+        {"$F_1$": F1, "$F_2$": F2, "ratio": RATIO},
         _KINDS,
-        f"Stein pair of degree {cells[0].degree}, γ = 1, ReLU.\n{_sizes(cells)}",
+        f"Stein pair of degree {cells[0].degree}, γ = 1, {_activation(cells)}. "
+        f"The ratio takes $F_1$ from its formula.\n{_sizes(cells)}{learned}",
     )
 
 
@@ -74,10 +85,23 @@ def draw_sliced(sheet: Sheet, cells: list[Cell]) -> None:
     sheet.explain(
         dict(zip(names, (MAX_SLICED, F1, SLICED, F2, F2_ARCSINE), strict=True)),
         _KINDS,
-        f"Gaussian pair, ReLU with bias. Learned values use "
-        f"{min(LEARNED_ROWS, cells[-1].samples):,} rows, half of them held out.\n"
+        f"Gaussian pair, ReLU with bias. Right: at most "
+        f"{min(LEARNED_ROWS, cells[-1].samples):,} rows.\n"
         f"{_sizes(cells, 'features or slices')}",
     )
+
+
+def _draw_learned(sheet: Sheet, series: str, rows: int, unit: Array | float = 1) -> str:
+    """Returns its part of the caption. Cells of an earlier release lack the series."""
+    if not sheet.has(series):
+        return ""
+    sheet.draw(sheet.left, series, F1, "learned", unit)
+    return f" Learned: up to {rows:,} rows."
+
+
+def _activation(cells: list[Cell]) -> str:
+    own = cells[0].activation
+    return "ReLU" if own == RELU else f"(α, a, b) = ({own.alpha}, {own.a:g}, {own.b:g})"
 
 
 def _draw_f2_and_ratio(sheet: Sheet, f2: str, unit: str | None = None) -> None:
