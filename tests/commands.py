@@ -9,7 +9,7 @@ import time
 SMALL = ["--dims", "3", "4", "--degree", "2", "--samples", "400", "--features", "16"]
 SMALL += ["--repetitions", "2"]
 # Cells that last long enough to be interrupted.
-SLOW = ["2", "--dims", "4", "--samples", "60000", "--features", "2000", "--repetitions", "8"]
+SLOW = ["2", "--dims", "4", "--samples", "60000", "--features", "8000", "--repetitions", "8"]
 
 
 def folders(path):

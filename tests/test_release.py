@@ -60,7 +60,8 @@ def test_stored_cells_plot_with_the_same_numbers(figure, tmp_path):
     assert main(["plot", figure, *folders(tmp_path)]) == 0
     now, released = table(tmp_path / "out"), table(FOLDER / "csv")
     assert now[:2] == released[:2]
-    assert_allclose(now[2], released[2], rtol=1e-9)
+    # A CSV holds six digits.
+    assert_allclose(now[2], released[2], rtol=5e-6)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import csv
 import math
+import os
 import runpy
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +10,16 @@ from pathlib import Path
 import pytest
 from matplotlib.figure import Figure
 
+import sepmetrics as sm
 from commands import SMALL, cell_files, folders, stamps, stored_values
 from sepmetrics.experiments import _catalogue
 from sepmetrics.experiments._cli import main
+from sepmetrics.experiments._progress import Progress
+from sepmetrics.experiments._worker import compute
 
 SERIES = {
-    "2": "f1_ipm f2_ipm f2_ipm_unbiased ratio ratio_unbiased",
-    "3": "f1_stein f2_stein f2_stein_unbiased ratio ratio_unbiased ratio_bound",
+    "2": "f1_ipm f2_ipm f2_ipm_unbiased ratio ratio_unbiased f1_ipm_learned",
+    "3": "f1_stein_learned f1_stein f2_stein f2_stein_unbiased ratio ratio_unbiased ratio_bound",
     "4": "f1_ipm f2_ipm f2_ipm_arcsine max_sliced sliced f2_ipm_baseline f2_ipm_arcsine_baseline "
     "sliced_baseline f1_ipm_learned max_sliced_learned",
 }
@@ -51,7 +56,7 @@ def test_figures_without_cells(tmp_path):
     assert sum(float(row["mu"]) for row in densities) / 200 == pytest.approx(1, rel=0.01)
     last = {row["series"]: row for row in table(tmp_path, "separation") if row["dim"] == "200"}
     count = math.comb(399, 200) - math.comb(397, 198)
-    assert float(last["ratio_ipm"]["mean"]) == pytest.approx(math.sqrt(count))
+    assert float(last["ratio_ipm"]["mean"]) == float(f"{math.sqrt(count):.6g}")
 
 
 @pytest.mark.parametrize("figure", "1234")
@@ -95,6 +100,11 @@ def test_a_failed_cell_is_reported_drawn_as_missing_and_retried(tmp_path, capsys
     monkeypatch.setattr(Figure, "suptitle", lambda _, text, **style: titles.append(text))
     with monkeypatch.context() as patch:
         patch.setitem(_catalogue.BY_NAME, experiment.name, replace(experiment, measure=flaky))
+        # A worker process would not see the patch.
+        patch.setattr(
+            "sepmetrics.experiments._cli.run_locally",
+            lambda store, cells, _: [compute(store, cell) for cell in cells],
+        )
         assert reproduce(tmp_path, "2", *SMALL) == 1
     assert titles == ["Incomplete: 1 of 4 cells are missing"]
     cell_files(tmp_path)[0].unlink()
@@ -142,6 +152,9 @@ def test_an_unwritable_folder_is_reported_before_any_work(flag, tmp_path, capsys
         ("--time 2", "at least 3 minutes"),
         ("--memory 4", "with its unit"),
         ("2 --degree 3", "--degree 3 gives F1 = F2 = 0"),
+        ("2 --activation 2 1 0", "this activation sees 1, 2, 3, 5, 7, 9"),
+        ("2 --activation 1.5 1 0", "--activation: alpha must be an integer"),
+        ("3 --activation 1 0 0", "this activation sees none"),
         ("3 --degree 4", "--degree 4"),
         ("--repetitions 1e9", "limited to 10,000"),
         ("1 --degree 1e6", "limited to 1,000"),
@@ -156,3 +169,45 @@ def test_bad_arguments(arguments, message, tmp_path, capsys):
     assert stop.value.code == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_another_activation_has_its_own_cells_and_exact_values(tmp_path):
+    reproduce(tmp_path, "2", *SMALL)
+    reproduce(tmp_path, "2", *SMALL, "--activation", "1", "1", "-0")
+    assert len(cell_files(tmp_path)) == 4
+    assert reproduce(tmp_path, "2", "3", *SMALL, "--activation", "2", "1", "0.5") == 0
+    assert main(["plot", *folders(tmp_path)]) == 0
+    assert len(cell_files(tmp_path)) == 12
+    exact = sm.pairs.LegendrePair(2, 3).f1_ipm(sm.Activation(2, 1, 0.5))
+    assert table(tmp_path, "figure2")[0]["exact"] == f"{exact:.6g}"
+
+
+def test_the_version_names_the_engine(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out.startswith(
+        (f"sepmetrics {sm.__version__} (compiled", f"sepmetrics {sm.__version__} (BLAS")
+    )
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert main(["reproduce", "2", *SMALL, "--results=~/results", "--out=~/out"]) == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
+def test_a_reader_that_stops_early_is_no_error():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "sepmetrics", "status"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_progress_goes_by_cost():
+    cells = _catalogue.EXPERIMENTS["4"].cells(repetitions=1)
+    progress = Progress(cells)
+    with progress.bar:
+        progress.show(cells[:-1])
+        assert progress.bar.n > progress.bar.total / 2

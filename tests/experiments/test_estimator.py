@@ -49,6 +49,12 @@ def test_drawing_scheduling_and_other_experiments_are_not(name, copy):
         assert not changes_hash(copy, name, next(copy.rglob(pattern))), pattern
 
 
+def test_the_c_source_is_hashed_without_its_comments(name, copy):
+    source = copy / "_sums/_tile.c"
+    assert changes_hash(copy, name, source, lambda text: text.replace("CHUNK 96", "CHUNK 48"))
+    assert not changes_hash(copy, name, source, lambda text: text + "/* A comment. */")
+
+
 def test_comments_and_docstrings_are_not(name, copy):
     def reworded(text):
         return "# A comment.\n" + re.sub(r'"""(?=\w)', '"""Reworded. ', text)

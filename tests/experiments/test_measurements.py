@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from oracles import assert_mean, off_diagonal_mean
+from sepmetrics import Activation
 from sepmetrics.experiments._catalogue import EXPERIMENTS
 from sepmetrics.experiments._series import separation_rows
 from sepmetrics.experiments._streaming import stream
@@ -20,22 +21,30 @@ def measured(figure, **options):
     return {name: np.array([one[name] for one in values]) for name in values[0]}
 
 
-def test_figure_2():
-    values, pair = measured("2", dims=[4], samples=10_000), LegendrePair(6, 4)
-    assert_mean(values["f1_ipm"], pair.f1_ipm())
-    assert_mean(values["f2_ipm_unbiased_squared"], pair.f2_ipm() ** 2)
+@pytest.mark.parametrize("activation", [Activation(), Activation(3, 1, 0.5)], ids=str)
+def test_figure_2(activation):
+    values, pair = (
+        measured("2", dims=[4], samples=10_000, activation=activation),
+        LegendrePair(6, 4),
+    )
+    assert_mean(values["f1_ipm"], pair.f1_ipm(activation))
+    assert_mean(values["f2_ipm_unbiased_squared"], pair.f2_ipm(activation) ** 2)
+    assert 0.9 < values["f1_ipm_learned"].mean() / pair.f1_ipm(activation) < 1.1
 
 
-def test_figure_3():
-    values, exact = measured("3", dims=[4], samples=20_000), SteinPair(5, 4).f2_stein()
-    assert_mean(values["f2_stein_unbiased_squared"], exact**2)
+@pytest.mark.parametrize(("activation", "degree"), [(Activation(), 5), (Activation(2), 4)], ids=str)
+def test_figure_3(activation, degree):
+    values = measured("3", dims=[4], samples=20_000, activation=activation, degree=degree)
+    pair = SteinPair(degree, 4)
+    assert_mean(values["f2_stein_unbiased_squared"], pair.f2_stein(activation) ** 2)
     assert np.all(values["f2_stein"] ** 2 > values["f2_stein_unbiased_squared"])
+    assert 0.85 < values["f1_stein_learned"].mean() / pair.f1_stein(activation) < 1.15
 
 
 def test_figure_4():
     values, pair = measured("4", dims=[3], samples=2000), GaussianPair(3)
-    assert_mean(values["f2_ipm_unbiased_squared"], pair.f2_ipm() ** 2)
-    assert_mean(values["f2_ipm_arcsine_unbiased_squared"], pair.f2_ipm("arcsine") ** 2)
+    assert_mean(values["f2_ipm_coupled_squared"], pair.f2_ipm() ** 2)
+    assert_mean(values["f2_ipm_arcsine_coupled_squared"], pair.f2_ipm("arcsine") ** 2)
     assert_mean(values["f1_ipm_learned"], pair.f1_ipm())
     for series in ("max_sliced", "max_sliced_learned"):
         assert_mean(values[series], pair.max_sliced_wasserstein())

@@ -37,7 +37,9 @@ def test_format_1_opens_whole(released, tmp_path):
     assert store.read(CELL) == record["values"]
     assert CELL.seed == record["seed"]
     assert main(["plot", *folders(tmp_path)]) == 0
-    assert f"4,f1_ipm,{record['values']['f1_ipm']}," in (tmp_path / "out/figure2.csv").read_text()
+    assert (
+        f"4,f1_ipm,{record['values']['f1_ipm']:.6g}," in (tmp_path / "out/figure2.csv").read_text()
+    )
 
 
 def test_the_fields_written_are_those_of_the_format(store):
@@ -96,7 +98,7 @@ def test_a_failed_write_leaves_the_old_file_whole(store, monkeypatch):
         raise OSError("no space")
 
     monkeypatch.setattr("os.fsync", full_disk)
-    with pytest.raises(OSError, match="no space"):
+    with pytest.raises(OSError, match=f"could not write {store.path(CELL)}: no space"):
         store.write(CELL, {"f1_ipm": 0.5}, 1.0, 1000)
     assert store.read(CELL) == {"f1_ipm": 0.25}
     assert list(store.path(CELL).parent.iterdir()) == [store.path(CELL)]

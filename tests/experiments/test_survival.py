@@ -35,8 +35,9 @@ def workers(run):
     return found
 
 
-def test_sigkill_of_a_worker(tmp_path, undisturbed):
-    run = start(tmp_path, *PARALLEL)
+@pytest.mark.parametrize("jobs", "12")
+def test_sigkill_of_a_worker(jobs, tmp_path, undisturbed):
+    run = start(tmp_path, *SLOW, "--jobs", jobs)
     finished = wait_for(lambda: stamps(tmp_path))
     os.kill(workers(run)[0], signal.SIGKILL)
     finish(run)

@@ -49,3 +49,11 @@ def test_gaussian_covariances(rng):
     x, y = pair.sample(20_000, rng=rng)
     assert_mean(x[:, None] * x[..., None], np.eye(3))
     assert_mean(y[:, None] * y[..., None], np.eye(3) - 0.7 * np.outer([1, 2, 2], [1, 2, 2]) / 9)
+
+
+def test_coupled_gaussian_rows_keep_their_laws_and_differ_only_along_the_axis(rng):
+    pair = GaussianPair(3, variance=0.3, axis=[1, 2, 2])
+    x, y = pair.sample(20_000, coupled=True, rng=rng)
+    assert_mean(x[:, None] * x[..., None], np.eye(3))
+    assert_mean(y[:, None] * y[..., None], np.eye(3) - 0.7 * np.outer(pair.axis, pair.axis))
+    assert np.abs(np.cross(x - y, pair.axis)).max() < 1e-12

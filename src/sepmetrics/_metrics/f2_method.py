@@ -57,8 +57,8 @@ def kernel_or_features(
     """
     check_choice("method", method, ("auto", "kernel", "features"))
     count = default_features if n_features is None else as_integer("n_features", n_features, 1)
-    obstacle = kernel_obstacle(activation, bias, measure, *arrays)
-    obstacle = obstacle if directions is None else "directions"
+    given = directions is not None
+    obstacle = "directions" if given else kernel_obstacle(activation, bias, measure, *arrays)
     small = n_features is None and sum(map(len, arrays)) <= _AUTO_KERNEL_ROWS
     if not obstacle and (method == "kernel" or (method == "auto" and small)):
         if (result := by_kernel()) is not None:
