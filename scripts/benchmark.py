@@ -6,7 +6,7 @@ It needs the `benchmark` extra. The exit status is 1 if a target is missed.
 import argparse
 import sys
 
-from benchmarks import compare, power, recovery, speed
+from benchmarks import compare, intervals, power, recovery, speed
 from benchmarks.report import describe_machine
 
 PARTS = {
@@ -15,6 +15,9 @@ PARTS = {
     "recovery": recovery.run,
     "level": power.level,
     "power": power.power,
+    "compare-scaling": speed.compare_scaling,
+    "coverage": intervals.coverage,
+    "control-variates": intervals.control_variates,
     "compare-power": compare.power,
     "compare-level": compare.level,
 }

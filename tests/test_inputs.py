@@ -307,6 +307,7 @@ BAD_OPTIONS = {
     **dict.fromkeys(["bias", "paired", "unbiased", "standardize", "coupled"], ("no",)),
     **dict.fromkeys(["variance", "bound", "f1", "sliced", "degree"], (-1, np.nan)),
     "holdout": (-0.1, 1, np.nan),
+    "confidence_level": (0, 1, 95, "0.95"),
     "p": (0.5, np.inf),
     "gamma": (np.inf,),
     "activation": ("relu", sm.Activation),

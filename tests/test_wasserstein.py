@@ -64,9 +64,9 @@ def test_subspaces_against_pot(p, rng):
 
 @pytest.mark.parametrize("rank", [1, 2])
 def test_random_projections_are_uniform_and_their_error_is_right(rank, rng):
-    # A uniform projection keeps rank / dim of a squared length.
-    options = {"p": 2, "subspace_dim": rank, "n_projections": 60, "rng": rng}
-    results = [sm.sliced_wasserstein([[0, 0, 0]], [[1, 2, 2]], **options) for _ in range(250)]
+    # A uniform projection keeps rank / dim of a squared length. So few take no control variates.
+    options = {"p": 2, "subspace_dim": rank, "n_projections": 31, "rng": rng}
+    results = [sm.sliced_wasserstein([[0, 0, 0]], [[1, 2, 2]], **options) for _ in range(400)]
     assert_mean([result.value**2 for result in results], 3 * rank)
     assert_mean([((r.value - (3 * rank) ** 0.5) / r.monte_carlo_error) ** 2 for r in results], 1)
 

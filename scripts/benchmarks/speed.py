@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 
 import dcor
+import jax
 import numpy as np
 import ot
 from numpy.testing import assert_allclose
 from numpy.typing import NDArray
-from scipy.stats import wasserstein_distance
 
 import sepmetrics as sm
 
@@ -61,8 +61,19 @@ def pot_sliced(
     return ot.sliced_wasserstein_distance(x, y, a, b, p=1, projections=w.T)
 
 
-def scipy_sliced(x: Array, y: Array, w: Array) -> float:
-    return np.mean(list(map(wasserstein_distance, w @ x.T, w @ y.T)))
+def numpy_sliced(x: Array, y: Array, w: Array) -> float:
+    return abs(np.sort(w @ x.T) - np.sort(w @ y.T)).mean()
+
+
+@jax.jit
+def jax_features(x: Array, y: Array, w: Array) -> float:
+    def mean(rows: Array) -> Array:
+        def add(total: Array, tile: Array) -> tuple[Array, None]:
+            return total + jax.nn.relu(tile @ w.T).sum(axis=0), None
+
+        return jax.lax.scan(add, 0 * w[:, 0], rows.reshape(-1, 250, w.shape[1]))[0] / len(rows)
+
+    return jax.numpy.sqrt(((mean(x) - mean(y)) ** 2).mean())
 
 
 def ratios() -> bool:
@@ -74,26 +85,42 @@ def ratios() -> bool:
         table.row(work, peer, f"{theirs:.3g}", f"{ours:.3g}", text, f"{target}×" if target else "")
 
     x, y, w = problem(ROWS, 100, SLICES, np.float64)
-    works = (partial(f, x, y, w) for f in (our_sliced, pot_sliced, scipy_sliced))
-    (ours, pot, scipy), values = race(*works, rounds=3)
-    assert_allclose(values, values[0], rtol=1e-7)
-    report("`sliced_wasserstein`, n = 10⁵, d = 100, 200 slices, float64", "POT", pot, ours, 30)
-    report("the same", "a loop over SciPy's `wasserstein_distance`", scipy, ours, None)
+    works = [partial(f, x, y, w) for f in (our_sliced, numpy_sliced, pot_sliced)]
+    (ours, line), values = race(*works[:2])
+    (pot,), (value,) = race(works[2], rounds=1)
+    assert_allclose(values, value, rtol=1e-7)
+    memory = "one line of NumPy, in {1:.0f} MB against our {0:.0f}".format(
+        *map(peak_megabytes, works[:2])
+    )
+    report("`sliced_wasserstein`, n = 10⁵, d = 100, 200 given slices", memory, line, ours, 1.2)
+    report("the same", "POT", pot, ours, 30)
+
+    # A plain mean's time is linear in its slices, so it is scaled to the number that it needs.
+    moved = 1.2 * y + 0.1
+    (ours,), _ = race(lambda: sm.sliced_wasserstein(x, moved, n_projections=64, rng=0).value)
+    few = [sm.sliced_wasserstein(x, moved, n_projections=64, rng=seed).value for seed in range(8)]
+    plain = sm.sliced_wasserstein(x, moved, directions=w)
+    assert np.std(few, ddof=1) < 0.003 * np.mean(few)
+    needed = (plain.monte_carlo_error / plain.value / 0.003) ** 2
+    work = "its own 64 slices, for an error under 0.3%"
+    report(work, f"that line, scaled to {needed * SLICES:,.0f} slices", line * needed, ours, 10)
+    report("the same", "POT, scaled likewise", pot * needed, ours, None)
 
     y, rng = y[:70_000], np.random.default_rng(2)
     a, b = rng.dirichlet(np.ones(len(x))), rng.dirichlet(np.ones(len(y)))
     (ours, pot), values = race(
-        *(partial(f, x, y, w, a, b) for f in (our_sliced, pot_sliced)), rounds=3
+        *(partial(f, x, y, w, a, b) for f in (our_sliced, pot_sliced)), rounds=2
     )
     assert_allclose(*values, rtol=1e-7)
     report("the same with weights, 10⁵ against 7·10⁴ rows", "POT", pot, ours, 3)
 
     x, y, w = problem(ROWS, 16, FEATURES, np.float32)
-    (ours, plain), values = race(
-        *(partial(f, x, y, w) for f in (our_features, chunked_numpy)), rounds=15
-    )
-    assert_allclose(*values, rtol=1e-3)
-    report("`f2_ipm`, float32, n = 10⁵, m = 2048, d = 16", "chunked NumPy", plain, ours, 8)
+    on_device = partial(jax_features, *map(jax.device_put, (x, y, w)))
+    works = [partial(f, x, y, w) for f in (our_features, chunked_numpy)]
+    (ours, plain, jitted), values = race(*works, on_device, rounds=8)
+    assert_allclose(values, values[0], rtol=1e-3)
+    report("`f2_ipm`, float32, n = 10⁵, m = 2048, d = 16", "chunked NumPy", plain, ours, 10)
+    report("the same", "a jitted, tiled JAX loop", jitted, ours, 1.5)
 
     x, y, w = problem(ROWS, 256, FEATURES, np.float32)
     square = rng.standard_normal((4096, 4096), dtype=np.float32)
@@ -112,14 +139,18 @@ def ratios() -> bool:
     report(work, "vectorised rejection, scaled from 2000 rows", rejection * many / few, ours, 300)
 
     x, y, _ = problem(2000, 50, 1, np.float64)
-    dcor.homogeneity.energy_test(x[:50], y[:50], num_resamples=9)
-    (ours, energy), _ = race(
+    (ours, everything), _ = race(
         lambda: sm.two_sample_test(x, y, metric="f2", rng=0).pvalue,
-        lambda: dcor.homogeneity.energy_test(x, y, num_resamples=999, random_state=0).pvalue,
-        rounds=1,
+        lambda: sm.compare(x, y, rng=0).pvalue,
+    )
+    energy_test = partial(dcor.homogeneity.energy_test, random_state=0)
+    energy_test(x, y, num_resamples=1)
+    (few, more), _ = race(
+        *(lambda k=k: energy_test(x, y, num_resamples=k).pvalue for k in (9, 39)), rounds=1
     )
     work = '`two_sample_test(metric="f2")`, n = 2000, d = 50, 999 resamples'
-    report(work, "dcor's `energy_test`", energy, ours, 10)
+    report(work, "dcor's `energy_test`, scaled from 39", few + (more - few) * 33, ours, 10)
+    report("`compare`, the same", "that test of ours", ours, everything, 0.2)
     return table.all_met
 
 
@@ -147,4 +178,19 @@ def scaling() -> bool:
             f"{small:.0f} → {large:.0f}",
             table.judged(f"{large / small:.1f}×", large <= 10 * small),
         )
+    return table.all_met
+
+
+def compare_scaling() -> bool:
+    table = Table(
+        "`compare`, 10⁴ → 10⁵ rows each", "Time, s", "At most 13×", "Extra memory, MB, under 2000"
+    )
+    samples = [problem(rows, 50, 1, np.float64)[:2] for rows in (ROWS // 10, ROWS)]
+    works = [lambda pair=pair: sm.compare(*pair, rng=0).pvalue for pair in samples]
+    (short, long), _ = race(*works, rounds=1)
+    peak = peak_megabytes(works[1])
+    growth = table.judged(f"{long / short:.1f}×", long <= 13 * short)
+    table.row(
+        "d = 50", f"{short:.3g} → {long:.3g}", growth, table.judged(f"{peak:.0f}", peak < 2000)
+    )
     return table.all_met

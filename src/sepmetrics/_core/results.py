@@ -38,6 +38,7 @@ class F1Result:
         witness: the learned feature as a function of points, higher on x.
         columns: the column names of x, if it had any.
         importance: (d,), each column's squared correlation with the projection, scaled to sum 1.
+        interval: (low, high) if a `confidence_level` was given, and otherwise None.
     """
 
     value: float
@@ -46,6 +47,7 @@ class F1Result:
     witness: Witness = field(repr=False)
     columns: Columns = field(repr=False)
     importance: Array | None = field(default=None, repr=False)
+    interval: tuple[float, float] | None = None
 
     def __float__(self) -> float:
         return self.value
@@ -59,11 +61,15 @@ class F1SteinResult:
         value: the discrepancy.
         direction: (d, D), where row i is the unit θ of coordinate i of the test field.
         converged: whether every last ascent stopped rising.
+        weights: the unit (d,) vector whose entry i multiplies feature i in the test field.
+        interval: (low, high) if a `confidence_level` was given, and otherwise None.
     """
 
     value: float
     direction: Array = field(repr=False)
     converged: bool
+    weights: Array | None = field(default=None, repr=False)
+    interval: tuple[float, float] | None = None
 
     def __float__(self) -> float:
         return self.value
@@ -78,12 +84,14 @@ class F2Result:
         squared: the estimate of F2², which can be negative if it is unbiased.
         method: the one that ran, `"kernel"` or `"features"`.
         monte_carlo_error: the standard error of `value` from the random directions alone.
+        interval: (low, high) if a `confidence_level` was given, and otherwise None.
     """
 
     value: float
     squared: float
     method: str
     monte_carlo_error: float
+    interval: tuple[float, float] | None = None
 
     def __float__(self) -> float:
         return self.value
@@ -96,10 +104,12 @@ class SlicedResult:
     Attributes:
         value: the distance.
         monte_carlo_error: the standard error of `value` from the random directions alone.
+        interval: (low, high) if a `confidence_level` was given, and otherwise None.
     """
 
     value: float
     monte_carlo_error: float
+    interval: tuple[float, float] | None = None
 
     def __float__(self) -> float:
         return self.value
@@ -113,6 +123,7 @@ class MaxSlicedResult:
         value: the distance.
         direction: a unit (d,) vector, or (q, d) orthonormal rows for a subspace.
         converged, columns, importance: as in `F1Result`.
+        interval: (low, high) if a `confidence_level` was given, and otherwise None.
     """
 
     value: float
@@ -120,6 +131,7 @@ class MaxSlicedResult:
     converged: bool
     columns: Columns = field(repr=False)
     importance: Array | None = field(default=None, repr=False)
+    interval: tuple[float, float] | None = None
 
     def __float__(self) -> float:
         return self.value

@@ -2,7 +2,13 @@
 
 import math
 
+import numpy as np
+from scipy.special import logsumexp
+
 from .._core.types import Array
+
+_TAIL = 16
+_NODES, _WEIGHTS = np.polynomial.laguerre.laggauss(16)
 
 
 def u_statistic(plug_in: Array, diagonal: Array, weights: Array) -> Array:
@@ -17,11 +23,26 @@ def standard_error(terms: Array) -> float:
     return float(terms.std(ddof=1)) / math.sqrt(len(terms))
 
 
-def root_of_mean(terms: Array, p: float) -> tuple[float, float]:
-    """The p-th root of the mean's positive part, and its standard error.
+def root_of(mean: float, error: float, p: float) -> tuple[float, float]:
+    """The p-th root of a mean's positive part, and its standard error.
 
     The delta method blows up at 0, where the root of the mean's own error takes over.
     """
-    mean, error = max(float(terms.mean()), 0.0), standard_error(terms)
+    mean = max(mean, 0.0)
     linearised = error * mean ** (1 / p - 1) / p if mean else math.inf
     return mean ** (1 / p), min(linearised, error ** (1 / p))
+
+
+def unseen_excess(distances: Array, p: float) -> float:
+    """How much one more distance, beyond the largest, would add to their p-th power mean.
+
+    A high power rests on directions too rare to be among those drawn, which the spread of the
+    others cannot show. The tail is taken as exponential, at the rate of the top few distances.
+    """
+    top = np.sort(distances)[-_TAIL - 1 :]
+    if len(distances) <= _TAIL or not top[-1]:
+        return 0.0
+    beyond = 1 + _NODES * np.mean(top[1:] - top[0]) / top[-1]
+    total = np.sum((distances / top[-1]) ** p)
+    log_ratio = np.logaddexp(0, logsumexp(p * np.log(beyond), b=_WEIGHTS) - math.log(total))
+    return float(top[-1] * (total / len(distances)) ** (1 / p) * np.expm1(log_ratio / p))

@@ -31,3 +31,28 @@ def power_mean(lengths: Array, masses: Array, p: float) -> float:
         return float(np.dot(lengths, masses))
     longest = float(lengths.max()) or 1.0
     return longest * float(np.dot(np.divide(lengths, longest, dtype=float) ** p, masses)) ** (1 / p)
+
+
+def potentials(x_path: Array, y_path: Array, x: Array, y: Array, p: float) -> tuple[Array, Array]:
+    """Kantorovich's φ(x) and ψ(y), for the monotone plan that moves x_path[k] to y_path[k].
+
+    φ(x) + ψ(y) ≤ |x − y|^p at any x and y, with equality on the plan. So E φ + E ψ is at most
+    W_p^p between any two laws. Beyond the plan's ends both go on in a straight line.
+    """
+
+    def cost(shift: Array) -> Array:
+        return abs(shift) ** p
+
+    def beyond(points: Array, inside: Array) -> Array:
+        ends = np.sign(shifts[[0, -1]]) * p * abs(shifts[[0, -1]]) ** (p - 1)
+        return (points - inside) * np.where(points < inside, *ends)
+
+    shifts = x_path - y_path
+    costs = cost(shifts)
+    phi = np.append(0, np.cumsum(cost(x_path[1:] - y_path[:-1]) - costs[:-1]))
+    x_inside, y_inside = x.clip(x_path[0], x_path[-1]), y.clip(y_path[0], y_path[-1])
+    i, j = np.searchsorted(x_path, x_inside, "right") - 1, np.searchsorted(y_path, y_inside)
+    return (
+        (phi - costs)[i] + cost(x_inside - y_path[i]) + beyond(x, x_inside),
+        cost(x_path[j] - y_inside) - phi[j] - beyond(y, y_inside),
+    )

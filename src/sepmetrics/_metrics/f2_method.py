@@ -11,7 +11,8 @@ from .._core.precision import kernel_cancels
 from .._core.results import F2Result
 from .._core.types import Array, Vectorised
 from .._core.validation import as_integer, check_choice
-from .._formulas.estimates import root_of_mean
+from .._formulas.estimates import root_of
+from .control_variates import Mean
 from .directions import draw_directions
 
 DEFAULT_FEATURES = 4096
@@ -93,6 +94,6 @@ def kernel_result(squared: float, unbiased: bool) -> F2Result:
     return F2Result(math.sqrt(positive), float(squared) if unbiased else positive, "kernel", 0.0)
 
 
-def features_result(squares: Array) -> F2Result:
-    value, error = root_of_mean(squares, 2)
-    return F2Result(value, float(squares.mean()), "features", error)
+def features_result(squared: Mean) -> F2Result:
+    value, error = root_of(*squared, 2)
+    return F2Result(value, squared.value, "features", error)

@@ -1,6 +1,7 @@
 """The F1 and F2 integral probability metrics."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,12 +17,16 @@ from .._search.gap import GapSearch
 from .._search.objectives import GapObjective
 from .._search.selection import maximise
 from .._search.starts import check_searchable
-from .._sums.gaps import gaps_and_noise, moment_gaps
+from .._sums.gaps import feature_means, gaps_and_noise, moment_gaps
 from .._sums.kernels import gram_matrix, gram_tiles, quadratic_forms
+from .control_variates import Mean
 from .directions import MEASURES
+from .f2_interval import Blocks
 from .f2_method import check_unbiased, features_result, kernel_or_features, kernel_result
 from .importance import importance
+from .intervals import as_confidence_level, held_out_interval, sum_of_means
 from .resolution import hit_share, kernel_lost_a_difference
+from .surrogates import controls_pay, gap_controls, mean_over_directions
 
 
 def f1_ipm(
@@ -35,6 +40,7 @@ def f1_ipm(
     paired: bool = False,
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
+    confidence_level: float | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> F1Result:
@@ -51,6 +57,8 @@ def f1_ipm(
             free of the upward bias and can be negative.
         paired: whether row i of x and of y are one draw, and so are split together.
         x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        confidence_level: if given, such as 0.95, the result's `interval` covers the population
+            value at the learned direction. It needs `holdout`.
         rng: a seed or a NumPy Generator.
         progress: whether to show a progress bar.
 
@@ -61,17 +69,28 @@ def f1_ipm(
     check_homogeneous(activation, "f1_ipm")
     check_flags(bias=bias)
     holdout, rng = as_holdout(holdout), as_estimator_rng(rng)
+    level = as_confidence_level(confidence_level, holdout)
     samples = as_two_samples(x, y, x_weights, y_weights, paired)
     dim, columns = samples.dim, samples.columns
     if directions is None:
         check_searchable(samples.size, dim)
     given = None if directions is None else as_directions(directions, dim, bias, columns)
     objective = GapObjective(samples, activation, bias)
-    best, value = maximise(objective, GapSearch, given, holdout, rng, progress)
+    best, value, held = maximise(objective, GapSearch, given, holdout, rng, progress)
     (theta,), (sign,) = best.directions, best.weights
     witness = Witness(theta.copy(), dim, float(sign), activation, columns)
     shares = importance(samples, theta[None, :dim])
-    return F1Result(value, theta, best.converged, witness, columns, shares)
+    interval = None if level is None else _witness_interval(witness, samples, held.data, level)
+    return F1Result(value, theta, best.converged, witness, columns, shares, interval)
+
+
+def _witness_interval(
+    witness: Witness, samples: TwoSamples, held: TwoSamples, level: float
+) -> tuple[float, float]:
+    gap = sum_of_means(held, witness(held.x.points), -witness(held.y.points))
+    x_values, y_values = witness(samples.x.points), witness(samples.y.points)
+    extent = np.ptp(x_values - y_values if samples.paired else np.append(x_values, y_values))
+    return held_out_interval(gap, float(extent), level, held.x.weights, held.y.weights)
 
 
 def f2_ipm(
@@ -88,6 +107,7 @@ def f2_ipm(
     paired: bool = False,
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
+    confidence_level: float | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> F2Result:
@@ -104,11 +124,14 @@ def f2_ipm(
             `"features"` averages over directions. `"auto"` takes the kernel where it applies,
             there are at most 10,000 rows in all and `n_features` is not given. It changes method
             if the first one cannot resolve the difference.
-        n_features: the number of random directions, 4096 by default.
+        n_features: the number of random directions, 4096 by default. What the means and
+            covariances explain of their variation is subtracted.
         directions: (m, D). If given, the mean is over exactly these.
         unbiased: whether to remove the noise floor from `squared`, with a U-statistic.
         paired: whether row i of x and of y are one draw, and so one unit of that U-statistic.
         x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        confidence_level: if given, such as 0.95, the result's `interval` covers the population
+            value, whatever the bias of `value`.
         rng: a seed or a NumPy Generator.
         progress: whether to show a progress bar.
 
@@ -125,7 +148,8 @@ def f2_ipm(
     if unbiased:
         check_unbiased("x", samples.x.weights)
         check_unbiased("y", samples.y.weights)
-    given = None
+    level, rng = as_confidence_level(confidence_level), as_estimator_rng(rng)
+    sides, given = (samples.x, samples.y), None
     if directions is not None:
         given = as_directions(directions, samples.dim, bias, samples.columns)
 
@@ -133,7 +157,14 @@ def f2_ipm(
         assert isinstance(activation, Activation)
         squared, plug_in = _kernel_squared(samples, activation, bias, unbiased, progress)
         lost = kernel_lost_a_difference(samples, activation, bias, plug_in)
-        return None if lost else kernel_result(squared, unbiased)
+        if lost or level is None:
+            return None if lost else kernel_result(squared, unbiased)
+        blocks, pooled = (
+            Blocks.draw([s.weights for s in sides], samples.paired, rng),
+            samples.pooled(),
+        )
+        gram = blocks.kernel_gram(gram_tiles(pooled, pooled, activation, bias), progress)
+        return replace(kernel_result(squared, unbiased), interval=blocks.interval(gram, level))
 
     def by_features(thetas: Array) -> tuple[F2Result, float]:
         if unbiased:
@@ -141,7 +172,24 @@ def f2_ipm(
         else:
             gaps, noise = moment_gaps(samples, thetas, activation, progress), np.zeros(())
         share = hit_share(samples, activation, thetas, gaps) if given is None else 1.0
-        return features_result(gaps**2 - noise), share
+        terms, controls = gaps**2 - noise, None
+        if (
+            given is None
+            and isinstance(activation, Activation)
+            and controls_pay(samples, len(thetas), 2)
+        ):
+            controls = gap_controls(samples, thetas, activation, measure, rng)
+        squared = mean_over_directions(terms, controls, signed=unbiased)
+        if level is None:
+            return features_result(squared), share
+        blocks = Blocks.draw([s.weights for s in sides], samples.paired, rng)
+        gram = blocks.feature_gram(
+            lambda side, rows, some: feature_means(sides[side].take(rows), some, activation), thetas
+        )
+        correction = Mean(squared.value - terms.mean(), squared.error) if given is None else None
+        return replace(
+            features_result(squared), interval=blocks.interval(gram, level, correction)
+        ), share
 
     return kernel_or_features(
         by_kernel,
@@ -153,7 +201,7 @@ def f2_ipm(
         method=method,
         n_features=n_features,
         directions=given,
-        rng=as_estimator_rng(rng),
+        rng=rng,
     )
 
 

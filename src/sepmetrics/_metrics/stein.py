@@ -1,5 +1,6 @@
 """The F1 and F2 Stein discrepancies."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,10 @@ from .._search.selection import maximise
 from .._search.stein import SteinSearch, check_stein_searchable
 from .._sums.kernels import quadratic_forms
 from .._sums.stein_field import SteinField
+from .control_variates import Mean, plain_mean
+from .f2_interval import Blocks
 from .f2_method import check_unbiased, features_result, kernel_or_features, kernel_result
+from .intervals import as_confidence_level, held_out_interval, row_mean
 
 
 def f1_stein(
@@ -32,6 +36,7 @@ def f1_stein(
     sample_score: Vectorised | ArrayLike | None = None,
     directions: ArrayLike | None = None,
     holdout: float = 0.0,
+    confidence_level: float | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> F1SteinResult:
@@ -50,6 +55,8 @@ def f1_stein(
         directions: (m, D). If given, each coordinate takes the best of them.
         holdout: the fraction of rows kept out of the fit. The value is then
             ⟨G_fit / ‖G_fit‖, G_held⟩: free of the search's upward bias, and possibly negative.
+        confidence_level: if given, such as 0.95, the result's `interval` covers the population
+            value at the learned direction. It needs `holdout`.
         rng: a seed or a NumPy Generator.
         progress: whether to show a progress bar.
 
@@ -58,12 +65,21 @@ def f1_stein(
     True
     """
     holdout, rng = as_holdout(holdout), as_estimator_rng(rng)
+    level = as_confidence_level(confidence_level, holdout)
     field = as_stein_field(x, score, sample_score, domain, activation, bias)
     if directions is None:
         check_stein_searchable(field.dim)
     given = _as_given(directions, field, x)
-    best, value = maximise(SteinObjective(field), SteinSearch, given, holdout, rng, progress)
-    return F1SteinResult(value, best.directions, best.converged)
+    best, value, held = maximise(SteinObjective(field), SteinSearch, given, holdout, rng, progress)
+    if level is None:
+        return F1SteinResult(value, best.directions, best.converged, best.weights)
+    terms, weights = (
+        held.data.row_terms(best.directions, best.weights),
+        np.full(held.data.size, 1 / held.data.size),
+    )
+    extent = float(np.ptp(field.row_terms(best.directions, best.weights)))
+    interval = held_out_interval(row_mean((terms, weights)), extent, level, weights)
+    return F1SteinResult(value, best.directions, best.converged, best.weights, interval)
 
 
 def f2_stein(
@@ -78,6 +94,7 @@ def f2_stein(
     n_features: int | None = None,
     directions: ArrayLike | None = None,
     unbiased: bool = False,
+    confidence_level: float | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> F2Result:
@@ -97,6 +114,8 @@ def f2_stein(
         bias: whether features have an offset. None means no on the sphere, and yes on R^d.
         sample_score: the sample's own score, if known. It lowers the noise, and allows α = 0.
         method, n_features, directions, unbiased: as in `f2_ipm`.
+        confidence_level: if given, such as 0.95, the result's `interval` covers the population
+            value, whatever the bias of `value`.
         rng: a seed or a NumPy Generator.
         progress: whether to show a progress bar.
 
@@ -107,6 +126,7 @@ def f2_stein(
     """
     check_flags(unbiased=unbiased)
     field = as_stein_field(x, score, sample_score, domain, activation, bias)
+    level, rng = as_confidence_level(confidence_level), as_estimator_rng(rng)
     weights = np.full(field.size, 1 / field.size)
     if unbiased:
         check_unbiased("x", weights)
@@ -115,12 +135,27 @@ def f2_stein(
         (squared,), diagonal = quadratic_forms(field.kernel_tiles(), weights[:, None], progress)
         if unbiased:
             squared = u_statistic(squared, weights**2 @ diagonal, weights)
-        return kernel_result(squared, unbiased)
+        if level is None:
+            return kernel_result(squared, unbiased)
+        blocks = Blocks.draw([weights], False, rng)
+        gram = blocks.kernel_gram(field.kernel_tiles(), progress)
+        return replace(kernel_result(squared, unbiased), interval=blocks.interval(gram, level))
 
     def by_features(thetas: Array) -> tuple[F2Result, float]:
         if unbiased:
-            return features_result(field.unbiased_squares(thetas, progress)), 1.0
-        return features_result((field.means(thetas, progress) ** 2).sum(axis=0)), 1.0
+            squared = plain_mean(field.unbiased_squares(thetas, progress))
+        else:
+            squared = plain_mean((field.means(thetas, progress) ** 2).sum(axis=0))
+        if level is None:
+            return features_result(squared), 1.0
+        blocks = Blocks.draw([weights], False, rng)
+        gram = blocks.feature_gram(
+            lambda _, rows, some: field.take(rows).means(some), thetas, field.dim
+        )
+        interval = blocks.interval(
+            gram, level, Mean(0.0, squared.error) if directions is None else None
+        )
+        return replace(features_result(squared), interval=interval), 1.0
 
     return kernel_or_features(
         by_kernel,
@@ -131,7 +166,7 @@ def f2_stein(
         method=method,
         n_features=n_features,
         directions=_as_given(directions, field, x),
-        rng=as_estimator_rng(rng),
+        rng=rng,
     )
 
 

@@ -1,5 +1,7 @@
 """The sliced and max-sliced Wasserstein distances, on lines and on subspaces."""
 
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from .._core.results import MaxSlicedResult, SlicedResult
 from .._core.samples import TwoSamples, as_two_samples
 from .._core.types import Array, Seed
 from .._core.validation import as_estimator_rng, as_holdout, as_integer, as_real
-from .._formulas.estimates import root_of_mean
+from .._formulas.estimates import root_of, standard_error, unseen_excess
 from .._search.geometry import normalised
 from .._search.objectives import FrameObjective, LineObjective
 from .._search.selection import maximise
@@ -18,8 +20,12 @@ from .._search.starts import check_searchable
 from .._search.transport import FrameSearch, LineSearch
 from .._sums.exact_transport import check_transport, frame_gradients
 from .._sums.line_transport import line_distances
+from .control_variates import Mean
 from .directions import draw_directions
 from .importance import importance
+from .intervals import as_confidence_level
+from .surrogates import controls_pay, mean_over_directions, transport_controls
+from .transport_interval import transport_interval
 
 
 def sliced_wasserstein(
@@ -32,6 +38,8 @@ def sliced_wasserstein(
     directions: ArrayLike | None = None,
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
+    paired: bool = False,
+    confidence_level: float | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> SlicedResult:
@@ -42,9 +50,13 @@ def sliced_wasserstein(
         p: the order of the distance, at least 1.
         subspace_dim: the number q of orthonormal rows of U. Above 1 each projection is an exact
             transport problem, which needs the `transport` extra and n_x · n_y ≤ 9,000,000.
-        n_projections: the number of random projections.
+        n_projections: the number of random projections. On lines, what the means and
+            covariances explain of their variation is subtracted.
         directions: (m, d), or (m, q, d). If given, the mean is over exactly these.
         x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        paired: whether row i of x and of y are one draw. Only the interval depends on it.
+        confidence_level: if given, such as 0.95, the result's `interval` covers the population
+            value, whatever the bias of `value`.
         rng: a seed or a NumPy Generator.
         progress: whether to show a progress bar.
 
@@ -53,10 +65,12 @@ def sliced_wasserstein(
     """
     p, rng = as_real("p", p, 1), as_estimator_rng(rng)
     count = as_integer("n_projections", n_projections, 1)
-    samples = as_two_samples(x, y, x_weights, y_weights)
-    rank, frames = _as_projections(samples, subspace_dim, directions)
+    level = as_confidence_level(confidence_level)
+    samples = as_two_samples(x, y, x_weights, y_weights, paired)
+    rank, frames = _as_projections(samples, subspace_dim, directions, level)
     # A projection on the whole space changes no distance, so one of them is exact.
     whole_space = frames is None and rank == samples.dim
+    drawn = frames is None and not whole_space
     if frames is None:
         count = 1 if whole_space else count
         frames = draw_directions(
@@ -67,9 +81,25 @@ def sliced_wasserstein(
         distances = line_distances(samples, frames, p, progress)
     else:
         distances = frame_gradients(samples, frames, p, progress)[0]
-    longest = float(distances.max()) or 1.0
-    value, error = root_of_mean((distances / longest) ** p, p)
-    return SlicedResult(longest * value, 0.0 if whole_space else longest * error)
+    # In this unit no power overflows.
+    unit, controls = float(distances.max()) or 1.0, None
+    if drawn and rank == 1 and controls_pay(samples, count, p):
+        controls = transport_controls(samples, frames, p, unit, rng)
+    terms = (distances / unit) ** p
+    mean = mean_over_directions(terms, controls)
+    (value, error), interval = root_of(*mean, p), None
+    unexplained = min(mean.error / (standard_error(terms) or 1.0), 1) if drawn else 0.0
+    unseen = unexplained * unseen_excess(distances, p)
+    if level is not None:
+        average = (
+            partial(mean_over_directions, controls=controls, signed=True) if drawn else _exact_mean
+        )
+        plug_in = mean if drawn else Mean(mean.value, 0.0)
+        low, high = transport_interval(samples, frames, p, unit, plug_in, average, level, rng)
+        interval = low, high + 2 * unseen
+    return SlicedResult(
+        unit * value, 0.0 if whole_space else math.hypot(unit * error, unseen), interval
+    )
 
 
 def max_sliced_wasserstein(
@@ -83,6 +113,7 @@ def max_sliced_wasserstein(
     paired: bool = False,
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
+    confidence_level: float | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> MaxSlicedResult:
@@ -100,6 +131,8 @@ def max_sliced_wasserstein(
             bias of choosing U, but not the bias of W_p on a sample, of order 1/√n on a line.
         paired: whether row i of x and of y are one draw, and so are split together.
         x_weights, y_weights: relative weights of the rows, (n_x,) and (n_y,).
+        confidence_level: if given, such as 0.95, the result's `interval` covers the population
+            value at the learned direction. It needs `holdout`.
         rng: a seed or a NumPy Generator.
         progress: whether to show a progress bar.
 
@@ -108,30 +141,46 @@ def max_sliced_wasserstein(
     (5.0, array([0.6, 0.8]))
     """
     p, holdout, rng = as_real("p", p, 1), as_holdout(holdout), as_estimator_rng(rng)
+    level = as_confidence_level(confidence_level, holdout)
     samples = as_two_samples(x, y, x_weights, y_weights, paired)
-    rank, frames = _as_projections(samples, subspace_dim, directions)
+    rank, frames = _as_projections(samples, subspace_dim, directions, level)
     if frames is None and rank == samples.dim:
         frames = np.eye(rank) if rank == 1 else np.eye(rank)[None]
     if frames is None:
         check_searchable(samples.size, samples.dim)
     if rank == 1:
-        best, value = maximise(
+        best, value, held = maximise(
             LineObjective(samples, p), LineSearch, frames, holdout, rng, progress
         )
     else:
         objective = FrameObjective(samples, p, rank)
-        best, value = maximise(objective, FrameSearch, frames, holdout, rng, progress)
+        best, value, _ = maximise(objective, FrameSearch, frames, holdout, rng, progress)
     (direction,) = best.directions
     shares = importance(samples, np.atleast_2d(direction))
-    return MaxSlicedResult(value, direction, best.converged, samples.columns, shares)
+    interval = None
+    if level is not None:
+        plug_in = Mean(float(value > 0), 0.0)
+        interval = transport_interval(
+            held.data, best.directions, p, value or 1.0, plug_in, _exact_mean, level, rng
+        )
+    return MaxSlicedResult(value, direction, best.converged, samples.columns, shares, interval)
+
+
+def _exact_mean(terms: Array) -> Mean:
+    return Mean(float(terms.mean()), 0.0)
 
 
 def _as_projections(
-    samples: TwoSamples, subspace_dim: Any, directions: Any
+    samples: TwoSamples, subspace_dim: Any, directions: Any, level: float | None
 ) -> tuple[int, Array | None]:
     rank, dim = as_integer("subspace_dim", subspace_dim, 1), samples.dim
     if rank > dim:
         raise ValueError(f"subspace_dim must be at most the {dim} columns of x, got {rank}")
+    if rank > 1 and level is not None:
+        raise ValueError(
+            "confidence_level needs subspace_dim=1: in more dimensions the bias of W_p on a sample "
+            "falls more slowly than its noise, and no interval here allows for it"
+        )
     if rank > 1:
         check_transport(samples)
     if directions is None:

@@ -38,8 +38,8 @@ def maximise(
     holdout: float,
     rng: np.random.Generator,
     progress: bool,
-) -> tuple[Maximum, float]:
-    """The best directions, and the norm of their values.
+) -> tuple[Maximum, float, Problem]:
+    """The best directions, the norm of their values, and the objective that those are from.
 
     On held-out rows the values are weighted as in the fit, since a norm would bring the bias back.
     """
@@ -53,7 +53,7 @@ def maximise(
     else:
         best = prepare(fit, rng).run(MAX_STEPS, progress)
     values = best.values if held is None else held.values(best.directions).diagonal()
-    return best, float(best.weights @ values)
+    return best, float(best.weights @ values), held or fit
 
 
 def select(

@@ -46,18 +46,35 @@ def quadratic_forms(
 
     With `levels`, the vectors are stored compactly, as indices into it.
     """
-    n = len(vectors)
 
     def entries(rows: slice) -> Array:
         return vectors[rows].astype(np.float64) if levels is None else levels.take(vectors[rows])
 
     def strip(rows: slice) -> tuple[Array, Array]:
-        own = entries(rows)
-        square = tile(rows, rows)
-        products = np.dot(square, own) / 2
-        for columns in spans(n, _TILE_SIDE, rows.stop):
-            products += np.dot(tile(rows, columns), entries(columns))
-        return 2 * np.einsum("ij,ij->j", own, products), square.diagonal().copy()
+        products, diagonal = _upper_products(tile, entries, rows, len(vectors))
+        return 2 * np.einsum("ij,ij->j", entries(rows), products), diagonal
 
-    forms, diagonals = zip(*thread_map(strip, spans(n, _TILE_SIDE), progress), strict=True)
+    strips = thread_map(strip, spans(len(vectors), _TILE_SIDE), progress)
+    forms, diagonals = zip(*strips, strict=True)
     return check_result(np.sum(forms, axis=0)), np.concatenate(diagonals)
+
+
+def bilinear_forms(tile: KernelTile, vectors: Array, progress: bool = False) -> Array:
+    """Vᵀ K V, of a symmetric K."""
+
+    def strip(rows: slice) -> Array:
+        return vectors[rows].T @ _upper_products(tile, vectors.__getitem__, rows, len(vectors))[0]
+
+    half = np.sum(list(thread_map(strip, spans(len(vectors), _TILE_SIDE), progress)), axis=0)
+    return half + half.T
+
+
+def _upper_products(
+    tile: KernelTile, entries: Callable[[slice], Array], rows: slice, n: int
+) -> tuple[Array, Array]:
+    """Some rows of K V from the upper tiles, with the diagonal tile halved; and K's diagonal."""
+    square = tile(rows, rows)
+    products = np.dot(square, entries(rows)) / 2
+    for columns in spans(n, _TILE_SIDE, rows.stop):
+        products += np.dot(tile(rows, columns), entries(columns))
+    return products, square.diagonal().copy()

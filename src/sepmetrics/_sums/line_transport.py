@@ -17,7 +17,7 @@ _BATCH_MIN_SIZE = 2**18
 _BATCH_MAX_SIZE = 2**25
 
 
-def _even_plan(samples: TwoSamples) -> Plan | None:
+def even_plan(samples: TwoSamples) -> Plan | None:
     """Without weights one plan, between ranks, serves every slice."""
     if np.ptp(samples.x.weights) or np.ptp(samples.y.weights):
         return None
@@ -27,7 +27,7 @@ def _even_plan(samples: TwoSamples) -> Plan | None:
     return monotone_plan(np.arange(1, n_x + 1) * n_y, np.arange(1, n_y + 1) * n_x)
 
 
-def _line_plan(samples: TwoSamples, even: Plan | None, x_line: Array, y_line: Array) -> Plan:
+def line_plan(samples: TwoSamples, even: Plan | None, x_line: Array, y_line: Array) -> Plan:
     x_order, y_order = np.argsort(x_line), np.argsort(y_line)
     if even is None:
         x_levels = samples.x.weights[x_order].cumsum()
@@ -59,14 +59,14 @@ def over_lines(
 
 def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool = False) -> Array:
     """W_p along each of the (m, d) normals."""
-    even = _even_plan(samples)
+    even = even_plan(samples)
     weights = samples.x.weights, samples.y.weights
 
     def distance(x_line: Array, y_line: Array) -> float:
         if p == 1 and even is None and (area := cdf_area(x_line, y_line, weights)) is not None:
             return area
         if even is None:
-            x_rows, y_rows, masses = _line_plan(samples, None, x_line, y_line)
+            x_rows, y_rows, masses = line_plan(samples, None, x_line, y_line)
         else:
             x_line.sort()
             y_line.sort()
@@ -114,10 +114,10 @@ def projection_gradients(samples: TwoSamples, by_rows: list[RowGradients]) -> Ar
 
 def line_gradients(samples: TwoSamples, normals: Array, p: float) -> tuple[Array, Array]:
     """W_p along each normal, and its gradient."""
-    even = _even_plan(samples)
+    even = even_plan(samples)
 
     def along(x_line: Array, y_line: Array) -> RowGradients:
-        plan = _line_plan(samples, even, x_line, y_line)
+        plan = line_plan(samples, even, x_line, y_line)
         return row_gradients(samples, plan, (x_line[plan[0]] - y_line[plan[1]])[None], p)
 
     def batch(x: Array, y: Array) -> tuple[list[float], Array]:

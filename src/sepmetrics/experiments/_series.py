@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.types import Array
-from .._formulas.estimates import root_of_mean, standard_error
+from .._formulas.estimates import root_of, standard_error
 
 # Each stored quantity, with one entry per repetition.
 Values = dict[str, Array]
@@ -33,7 +33,8 @@ def mean_row(dim: int, series: str, values: Array, exact: float) -> Row:
 
 def unbiased_row(dim: int, series: str, squares: Array, exact: float) -> Row:
     """Average the squares before the root, which would bring the bias back. 0 is unresolved."""
-    (value, error), roots = root_of_mean(squares, 2), np.sqrt(np.maximum(squares, 0))
+    value, error = root_of(float(squares.mean()), standard_error(squares), 2)
+    roots = np.sqrt(np.maximum(squares, 0))
     return Row(dim, series, value, roots.min(), roots.max(), _known(error, squares), exact)
 
 

@@ -15,7 +15,7 @@ _KINDS = {
     "estimate": "plug-in: mean, min to max",
     "unbiased": "unbiased ± standard error",
     "baseline": "baseline: no difference",
-    "learned": "learned: axis hidden, held out",
+    "learned": "learned, held out",
 }
 
 

@@ -1,0 +1,75 @@
+"""A confidence interval for W_p, averaged over some lines.
+
+W_p^p is convex in the two laws, so on samples it is too high on average. Potentials that are fitted
+on one half of the rows, and averaged over the other half, are too low on average. The interval runs
+from below the second estimate to above the first.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .._core.samples import TwoSamples
+from .._core.threads import spans, thread_map
+from .._core.types import Array
+from .._formulas.transport import potentials
+from .._sums.line_transport import even_plan, line_plan
+from .control_variates import Mean
+from .intervals import RowMean, check_rows, sum_of_means
+
+# With no difference the two halves' estimates are correlated, which their variances do not show.
+_CROSS_FIT_INFLATION = 1.5
+_BATCH_LINES = 16
+
+
+def transport_interval(
+    samples: TwoSamples,
+    normals: Array,
+    p: float,
+    unit: float,
+    plug_in: Mean,
+    average: Callable[[Array], Mean],
+    level: float,
+    rng: np.random.Generator,
+) -> tuple[float, float]:
+    """`plug_in` is the `average` over the lines of (W_p / unit)^p."""
+    check_rows(samples.x.weights, samples.y.weights)
+    x_order = rng.permutation(len(samples.x))
+    y_order = x_order if samples.paired else rng.permutation(len(samples.y))
+    halves = [samples.take(x_order[half::2], y_order[half::2]) for half in (0, 1)]
+    with np.errstate(over="ignore", invalid="ignore"):
+        (first, first_rows), (second, second_rows) = (
+            _held_out(fit, held, normals / unit, p) for fit, held in (halves, halves[::-1])
+        )
+        _, variance, cumulant, freedom = np.add(first_rows, second_rows).tolist()
+    if not math.isfinite(cumulant):
+        raise ValueError(f"confidence_level cannot be met at p={p:g}: one row decides the distance")
+    dual, rows = average((first + second) / 2), RowMean(0.0, variance / 4, cumulant / 8, freedom)
+    below = rows.margins(level, (_CROSS_FIT_INFLATION - 1) * rows.variance + dual.error**2)[0]
+    above = rows.margins(level, plug_in.error**2)[1]
+    low, high = max(min(dual.value, plug_in.value) - below, 0), plug_in.value + above
+    return unit * low ** (1 / p), unit * high ** (1 / p)
+
+
+def _held_out(fit: TwoSamples, held: TwoSamples, normals: Array, p: float) -> tuple[Array, RowMean]:
+    """E φ + E ψ on each line; and the same over all lines, as a mean over the rows."""
+    even = even_plan(fit)
+
+    def batch(lines: slice) -> tuple[list[float], Array, Array]:
+        values, x_sums, y_sums = [], np.zeros(len(held.x)), np.zeros(len(held.y))
+        projections = (normals[lines] @ s.points.T for s in (fit.x, fit.y, held.x, held.y))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for x, y, held_x, held_y in zip(*projections, strict=True):
+                x_rows, y_rows, _ = line_plan(fit, even, x, y)
+                phi, psi = potentials(x[x_rows], y[y_rows], held_x, held_y, p)
+                values.append(held.x.weights @ phi + held.y.weights @ psi)
+                x_sums += phi / len(normals)
+                y_sums += psi / len(normals)
+        return values, x_sums, y_sums
+
+    values, x_means, y_means = [], np.zeros(len(held.x)), np.zeros(len(held.y))
+    for own, x_sums, y_sums in thread_map(batch, spans(len(normals), _BATCH_LINES)):
+        values += own
+        x_means, y_means = x_means + x_sums, y_means + y_sums
+    return np.array(values), sum_of_means(held, x_means, y_means)
