@@ -17,8 +17,8 @@ lint: $(DEV)/ready
 	$(DEV)/bin/ruff format --check .
 	$(DEV)/bin/mypy src
 
-notebooks: $(DEV)/ready
-	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" pytest --nbmake notebooks $(ARGS)
+notebooks: .venvs/notebooks/ready
+	PATH="$(CURDIR)/.venvs/notebooks/bin:$$PATH" pytest --nbmake notebooks $(ARGS)
 
 benchmark: .venvs/benchmark/ready
 	.venvs/benchmark/bin/python scripts/benchmark.py $(or $(ARGS),speed scaling)

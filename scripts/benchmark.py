@@ -6,7 +6,7 @@ It needs the `benchmark` extra. The exit status is 1 if a target is missed.
 import argparse
 import sys
 
-from benchmarks import compare, intervals, power, recovery, speed
+from benchmarks import compare, fit, intervals, power, recovery, speed
 from benchmarks.report import describe_machine
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "recovery": recovery.run,
     "level": power.level,
     "power": power.power,
+    "check-fit": fit.run,
     "compare-scaling": speed.compare_scaling,
     "coverage": intervals.coverage,
     "control-variates": intervals.control_variates,
@@ -26,9 +27,11 @@ PARTS = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(PARTS))
-    parts = parser.parse_args().parts
+    parser.add_argument("--draws", type=int, default=power.LEVEL_DRAWS, help="for `level`")
+    options = parser.parse_args()
+    runs = PARTS | {"level": lambda: power.level(options.draws)}
     print(describe_machine())
-    met = [PARTS[part]() for part in parts]
+    met = [runs[part]() for part in options.parts]
     return 0 if all(met) else 1
 
 

@@ -116,7 +116,10 @@ CALLS = [
 
 
 # These take gaps, text and any shape, so their awkward inputs are in their own test files.
-REPORTS = [call(sm.compare, **TWO, n_resamples=19)]
+REPORTS = [
+    call(sm.compare, **TWO, n_resamples=19),
+    call(sm.check_fit, x=_rng.normal(size=(99, 2)), score=np.negative, domain="euclidean"),
+]
 
 
 def public_functions():

@@ -63,7 +63,7 @@ def test_power_does_not_depend_on_the_units(metric, mean, scale, rng):
 @pytest.mark.parametrize("metric", ["f1", "f2"])
 def test_level_after_standardising(metric, rng):
     options = {"domain": "euclidean", "metric": metric, "n_resamples": 99, "rng": rng}
-    draws = rng.normal(size=(350, 100, 2))
+    draws = rng.normal(size=(350, 40, 2))
     assert_level([sm.goodness_of_fit_test(50 + z / 9, -9 * z, **options).pvalue for z in draws])
 
 
@@ -83,3 +83,10 @@ def test_f2_holds_its_level_on_few_rows_far_from_the_origin(rng):
     options = {"domain": "euclidean", "n_resamples": 99, "rng": rng}
     draws = rng.normal(size=(800, 50))
     assert_level([sm.goodness_of_fit_test(z + 5, -z, **options).pvalue for z in draws], 0.05)
+
+
+def test_f2_holds_its_level_on_few_rows_at_a_high_power(rng):
+    options = {"domain": "euclidean", "activation": sm.Activation(3), "n_resamples": 39, "rng": rng}
+    assert_level(
+        [sm.goodness_of_fit_test(x, -x, **options).pvalue for x in rng.normal(size=(350, 25))]
+    )

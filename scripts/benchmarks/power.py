@@ -116,7 +116,9 @@ def rates(
     for name, outcome, low, high, held in cases:
         tasks = (delayed(outcome)(np.random.default_rng(seed)) for seed in range(draws))
         cells = [
-            table.judged(f"{rate:.{len(str(draws)) - 1}f}", index >= held or low <= rate <= high)
+            table.judged(
+                f"{rate:.{3 if draws > 100 else 2}f}", index >= held or low <= rate <= high
+            )
             for index, rate in enumerate(np.mean(Parallel(-1)(tasks), axis=0))
         ]
         target = f"≥ {low} for {', '.join(columns[:held])}" if low else f"≤ {high}"
@@ -124,7 +126,7 @@ def rates(
     return table.all_met
 
 
-def level() -> bool:
+def level(draws: int = LEVEL_DRAWS) -> bool:
     samples = {
         "Gaussian, n = 100, d = 10": gaussians,
         "Cauchy, n = 100, d = 10": cauchy,
@@ -136,12 +138,12 @@ def level() -> bool:
     }
     pairs = [(name, partial(two_sample, draw), 0, 0.07, 4) for name, draw in samples.items()]
     fits = [(name, outcome, 0, 0.08, 2) for name, outcome in models.items()]
-    # Where the asymptotic level has not set in.
+    # Where the bootstrap alone is too liberal.
     fits += [
-        (f"Gaussian in R², α = {alpha}, n = {n}", partial(on_plane, alpha, n), 0, 1, 0)
-        for alpha, n in ((1, 40), (1, 300), (3, 100), (3, 1000))
+        (f"Gaussian in R², α = {alpha}, n = {n}", partial(on_plane, alpha, n), 0, 0.08, 2)
+        for alpha, n in ((1, 40), (3, 100))
     ]
-    return rates(TWO_SAMPLE + PEERS, LEVEL_DRAWS, pairs) & rates(FIT, LEVEL_DRAWS, fits)
+    return rates(FIT, draws, fits) & rates(TWO_SAMPLE + PEERS, draws, pairs)
 
 
 def power() -> bool:

@@ -14,6 +14,7 @@ from ._core.results import (
     SlicedResult,
     Witness,
 )
+from ._inference.check_fit import check_fit
 from ._inference.compare import compare
 from ._inference.goodness_of_fit import goodness_of_fit_test
 from ._inference.report import Finding, Report
@@ -35,6 +36,7 @@ __all__ = [
     "SlicedResult",
     "Witness",
     "bounds",
+    "check_fit",
     "compare",
     "f1_ipm",
     "f1_stein",

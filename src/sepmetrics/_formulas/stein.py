@@ -53,3 +53,8 @@ class SteinOperator:
             if self.on_sphere:
                 parts.append(Part(x, slope * (z - thetas[:, dim:].sum(axis=1)), -one))
         return parts
+
+    def along(self, x: Array, drift: Array, fields: Array, normals: Array) -> tuple[Array, Array]:
+        """a and b in a h + b h′, the term of the test field v h(⟨w, x⟩). v and w are (d, m)."""
+        b = (fields * normals).sum(axis=0)
+        return drift @ fields, b - (x @ fields) * (x @ normals) if self.on_sphere else b

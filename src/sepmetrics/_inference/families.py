@@ -12,7 +12,7 @@ from .cloud import Cloud
 from .combining import Combination, rank_pvalues
 from .encoding import Basis, as_coordinates, basis_of
 from .statistics.clusters import Clusters
-from .statistics.columns import Marginals
+from .statistics.columns import Profiles
 from .statistics.family import Family, JointFamily, Lead, z_scores
 from .statistics.landmarks import Kernels, Neighbourhoods
 from .statistics.moments import Interactions, Moments
@@ -52,7 +52,7 @@ class Survey:
     ) -> None:
         self.variables, self.bases, self.contrasts = variables, bases, contrasts
         self.points, self.owners = as_coordinates(variables, bases)
-        self.marginals, self._joint = Marginals(bases), _joint_families(self.points, rng)
+        self.marginals, self._joint = Profiles(bases), _joint_families(self.points, rng)
         families: dict[str, Family] = {"columns": self.marginals, **self._joint}
         self.sums, statistics = {}, {}
         for name, family in tracked(families.items(), progress):

@@ -15,7 +15,7 @@ from .._drawing.report import View
 from .column_findings import Change, ColumnChanges, clearest_role, related
 from .encoding import clipped, rank_basis
 from .families import Survey
-from .report import LEVEL, Finding
+from .report import LEVEL, Finding, bulk_of, in_order
 from .sentences import called, clearest_range, describe, named, shares
 from .statistics.family import Lead
 
@@ -26,8 +26,6 @@ _MAX_ROUNDS = 3
 _MIN_ROWS = 10
 # So few columns are named one by one, even if they were found together.
 _FEW = 3
-# A finding is about the columns that hold this much of its importance.
-_BULK = 0.8
 
 
 def find(survey: Survey, table: PooledTable, rng: np.random.Generator) -> tuple[Finding, ...]:
@@ -45,11 +43,7 @@ def find(survey: Survey, table: PooledTable, rng: np.random.Generator) -> tuple[
         if not rest or (further := _further(survey, rest, findings, table, rng)) is None:
             break
         findings = further
-    # The report's p-value already says that there is at least one difference.
-    first, *others = sorted(findings, key=lambda finding: finding.pvalue)
-    return replace(first, pvalue=pvalue), *(
-        replace(f, pvalue=max(f.pvalue, pvalue)) for f in others
-    )
+    return in_order(findings, pvalue)
 
 
 def _adjusted_pvalue(survey: Survey, change: Change) -> float:
@@ -129,9 +123,8 @@ def _joint_finding(survey: Survey, lead: Lead, table: PooledTable, pvalue: float
     lead = _as_correlation(survey, lead) or lead
     n_x, values = table.n_x, lead.values.astype(np.float64)
     weights = _weights(survey, lead)
-    order = np.argsort(-weights, kind="stable")
-    count = np.searchsorted(weights[order].cumsum(), _BULK * weights.sum()) + 1
-    names = named([survey.variables[j].name for j in order[: len(set(lead.coordinates)) or count]])
+    leading = np.flatnonzero(weights).tolist() if lead.coordinates else bulk_of(weights)
+    names = named([survey.variables[j].name for j in leading])
     contrast = survey.contrasts[:, 0]
     scores, label = values * (np.sign(values @ contrast) or 1), "score"
     if lead.kind == "product" and min(n_x, table.n_y) >= _MIN_ROWS:

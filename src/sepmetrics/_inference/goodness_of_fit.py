@@ -15,12 +15,14 @@ from .._search.objectives import SteinObjective
 from .._search.selection import select
 from .._search.stein import SteinSearch, check_stein_searchable
 from .._sums.stein_field import SteinField
-from .nulls import as_resample_count, bootstrap_counts, sign_flips
+from .nulls import as_resample_count, bootstrap_counts, permutations, sign_flips
 from .pvalues import ranked
-from .statistics.f2 import stein_squares
+from .reference import Reference
+from .statistics.f2 import stein_squares, studentised_stein_squares
 from .statistics.means import signed_mean, studentised_mean
 
 _USUAL_SCALE = 4
+_SMALL_ROWS, _SMALL_KERNEL_ROWS, _SMALL_DIM, _TWIN_ROWS = 4000, 400, 128, 20_000
 
 
 def goodness_of_fit_test(
@@ -39,7 +41,7 @@ def goodness_of_fit_test(
     """A bootstrap test that x comes from the model, by Stein's identity for operator (10).
 
     p = (1 + resamples as extreme) / (1 + n_resamples). The level is asymptotic and assumes
-    independent rows: thin an MCMC chain first.
+    independent rows: for an MCMC chain, use `check_fit`.
 
     Features have power near unit scale. So on R^d, if a column's scale is outside [1/4, 4] or its
     centre is over 4 scales from 0, x and the model are both standardised first.
@@ -74,7 +76,9 @@ def goodness_of_fit_test(
         check_stein_searchable(field.dim)
         fit, held = field.split(holdout, rng)
         best = select(SteinObjective(fit), SteinSearch, SteinObjective.ratios, rng, progress)
-        return mean_test(held.row_terms(best.directions, best.weights), count, rng)
+        gaussian = _gaussian_twin(field, _TWIN_ROWS, rng)
+        unseen = None if gaussian is None else gaussian.row_terms(best.directions, best.weights)
+        return mean_test(held.row_terms(best.directions, best.weights), count, rng, unseen)
 
     if field.size < 2:
         raise ValueError("x must have from 2 rows up for metric='f2', got 1")
@@ -82,18 +86,54 @@ def goodness_of_fit_test(
         raise ValueError(
             f"x does not suit the kernel of metric='f2', with {obstacle}: use metric='f1'"
         )
-    return ranked(*stein_squares(field, sign_flips(field.size, count, rng), progress))
+    squares, scale = stein_squares(field, sign_flips(field.size, count, rng), progress)
+    if (
+        activation.alpha > 1
+        and field.size <= _SMALL_KERNEL_ROWS
+        and (gaussian := _gaussian_twin(field, 8 * field.size, rng))
+    ):
+        subsets = permutations(np.arange(gaussian.size) < field.size, count, rng)[:, 1:]
+        squares[1:] = _largest(
+            squares[1:], squares[1:].std() * studentised_stein_squares(gaussian, subsets)
+        )
+    return ranked(squares, scale)
 
 
-def mean_test(terms: Array, count: int, rng: np.random.Generator) -> HypothesisResult:
+def _gaussian_twin(field: SteinField, rows: int, rng: np.random.Generator) -> SteinField | None:
+    """Draws of a Gaussian like the model, for a sample on R^d that is too small to show its tails.
+
+    A feature's largest terms come from rare rows. A sample that lacks them seems to misfit, and no
+    resampling of it can tell.
+    """
+    if field.operator.on_sphere or field.size > _SMALL_ROWS or field.dim > _SMALL_DIM:
+        return None
+    return SteinField(
+        field.operator, *Reference.fit(field.points, field.drift, field.size).sample(rows, rng)
+    )
+
+
+def _largest(*nulls: Array) -> Array:
+    """Quantile by quantile."""
+    return np.sort(nulls, axis=1).max(axis=0)
+
+
+def mean_test(
+    terms: Array, count: int, rng: np.random.Generator, unseen: Array | None = None
+) -> HypothesisResult:
     """Whether independent terms have a positive mean.
 
     Sign flips are exact for symmetric terms, but reject too often on skewed ones. The studentised
-    bootstrap corrects for skew, but fails on very few terms. Each quantile takes the larger.
+    bootstrap corrects for skew, but fails on very few terms. Each quantile takes the larger,
+    or that of the same studentised mean over draws from `unseen`, a large pool of similar terms.
     """
     flipped = signed_mean(terms, sign_flips(len(terms), count, rng))[1:]
     studentised = studentised_mean(terms, bootstrap_counts(len(terms), count, rng))[1:]
-    null = np.maximum(np.sort(flipped), np.sort(studentised))
+    null = _largest(flipped, studentised)
+    if unseen is not None:
+        pool, n = unseen - unseen.mean(), len(terms)
+        draws = (rng.choice(pool, n) for _ in range(count))
+        ratios = [draw.mean() / max(draw.std(), pool.std() / n, 1e-300) for draw in draws]
+        null = _largest(null, terms.std() * np.array(ratios))
     return ranked(np.append(terms.mean(), null), np.abs(terms).max())
 
 

@@ -1,9 +1,11 @@
-"""What `compare` returns."""
+"""What `compare` and `check_fit` return."""
 
 import html
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from .._core.types import Array
 from .._drawing.report import View, draw_findings, draw_null_figure
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 
 LEVEL = 0.05
 _SHOWN = 6
+_BULK = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +26,9 @@ class Finding:
         pvalue: adjusted for everything that was tried. It is never below the report's.
         description: one sentence with a size in it.
         importance: (d,), the share of each column. It sums to 1, and is the same in any units.
-        x_scores, y_scores: a number for each row, higher where a row is more typical of y.
+        x_scores, y_scores: a number for each row, higher where a row is more typical of y. In
+            `check_fit` a high score marks a draw that fits badly, the chains follow one another,
+            and `y_scores` is None.
     """
 
     pvalue: float
@@ -93,3 +98,19 @@ class Report:
             )
         rows = [(one.description, one._view, one.importance) for one in self.findings[:_SHOWN]]
         return draw_findings(self._verdict, rows, self.columns, self._shape)
+
+
+def in_order(findings: Sequence[Finding], pvalue: float) -> tuple[Finding, ...]:
+    """Strongest first. The report's p-value already says that there is at least one finding."""
+    first, *others = sorted(findings, key=lambda finding: finding.pvalue)
+    return replace(first, pvalue=pvalue), *(
+        replace(f, pvalue=max(f.pvalue, pvalue)) for f in others
+    )
+
+
+def bulk_of(importance: Array) -> list[int]:
+    """The columns that a finding is about: the fewest that hold most of its importance."""
+    order = np.argsort(-importance, kind="stable")
+    return order[
+        : np.searchsorted(importance[order].cumsum(), _BULK * importance.sum()) + 1
+    ].tolist()

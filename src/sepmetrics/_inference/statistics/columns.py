@@ -1,7 +1,6 @@
 """Each column on its own, and all of them together."""
 
 import functools
-import itertools
 import math
 from collections.abc import Sequence
 
@@ -19,13 +18,38 @@ _SHARES = {"location": 8, "spread": 4, "shape": 2, "tail": 1, "value": 2, "missi
 _BLOCK = 64
 
 
-class Profiles(Family):
-    """The features of several bases, pooled within each basis first."""
+class ColumnPool:
+    """Features that come column by column, with roles. They are pooled within columns first."""
+
+    def __init__(self, roles: Sequence[tuple[str, ...]]) -> None:
+        self._roles = roles
+        self.roles = np.array([role for own in roles for role in own])
+        self.bounds = np.cumsum([0, *map(len, roles)])
+
+    def log_factors(self, z: Array) -> Array:
+        """(columns, resamples): the evidence that a column differs in one feature or several."""
+        return np.array(list(map(_column_log_factor, np.split(z, self.bounds[1:-1]), self._roles)))
+
+    def pool(self, sums: Array) -> dict[str, Array]:
+        z = z_scores(sums)
+        factors = self.log_factors(z)
+        statistics = {"one": log_mean_exp(factors)}
+        if len(factors) > 1:
+            share = len(factors) ** -0.5
+            statistics["some"] = np.log1p(share * np.expm1(np.minimum(factors, 50))).sum(axis=0)
+            for role in ("location", "spread"):
+                own = z[self.roles == role]
+                statistics[f"{role}s"] = sum_of_squares(own)
+                statistics[f"common {role}"] = np.abs(own.sum(axis=0))
+        return statistics
+
+
+class Profiles(ColumnPool, Family):
+    """The features of several bases."""
 
     def __init__(self, bases: Sequence[Basis]) -> None:
+        super().__init__([basis.roles for basis in bases])
         self.bases, self.size = bases, len(bases[0].codes)
-        self.roles = np.array([role for basis in bases for role in basis.roles])
-        self.bounds = np.cumsum([0, *(len(basis.roles) for basis in bases)])
 
     def features(self, rows: slice, block: slice = slice(None)) -> Array:
         return np.hstack([basis.features(rows) for basis in self.bases[block]])
@@ -36,19 +60,8 @@ class Profiles(Family):
 
         return np.vstack([of(block) for block in spans(len(self.bases), _BLOCK)])
 
-    def log_factors(self, z: Array) -> Array:
-        """(bases, resamples): the evidence that a basis differs in one feature, or in several."""
-        return np.array(
-            [
-                _basis_log_factor(z[start:stop], basis.roles)
-                for basis, (start, stop) in zip(
-                    self.bases, itertools.pairwise(self.bounds), strict=True
-                )
-            ]
-        )
 
-
-def _basis_log_factor(z: Array, roles: tuple[str, ...]) -> Array:
+def _column_log_factor(z: Array, roles: tuple[str, ...]) -> Array:
     shares, signals = _prior(roles)
     several = (signals / (2 + 2 * signals)) @ (z * z) - np.log1p(signals).sum(axis=1)[:, None] / 2
     return log_mean_exp(np.vstack([log_factors(z), several]), shares)
@@ -67,18 +80,3 @@ def _prior(roles: tuple[str, ...]) -> tuple[Array, Array]:
         ]
     shares = np.append(single / single.sum(), np.full(len(blocks), 1 / len(blocks)))
     return shares, np.array(blocks, dtype=np.float32)
-
-
-class Marginals(Profiles):
-    def pool(self, sums: Array) -> dict[str, Array]:
-        z = z_scores(sums)
-        factors = self.log_factors(z)
-        statistics = {"one": log_mean_exp(factors)}
-        if len(factors) > 1:
-            share = len(factors) ** -0.5
-            statistics["some"] = np.log1p(share * np.expm1(np.minimum(factors, 50))).sum(axis=0)
-            for role in ("location", "spread"):
-                own = z[self.roles == role]
-                statistics[f"{role}s"] = sum_of_squares(own)
-                statistics[f"common {role}"] = np.abs(own.sum(axis=0))
-        return statistics

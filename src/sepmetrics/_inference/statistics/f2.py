@@ -46,3 +46,12 @@ def stein_squares(field: SteinField, signs: Array, progress: bool = False) -> tu
     n = field.size
     forms, diagonal = quadratic_forms(field.kernel_tiles(), signs, progress)
     return u_statistic(forms / n**2, diagonal.sum() / n**2, np.full(n, 1 / n)), diagonal.mean()
+
+
+def studentised_stein_squares(field: SteinField, subsets: Array) -> Array:
+    """The U-statistic of each 0/1 subset of the rows, over its deviation under sign flips."""
+    tile = field.kernel_tiles()
+    sums, diagonal = quadratic_forms(tile, subsets)
+    squares, _ = quadratic_forms(lambda rows, columns: tile(rows, columns) ** 2, subsets)
+    variances = 2 * (squares - diagonal**2 @ subsets)
+    return (sums - diagonal @ subsets) / np.sqrt(np.maximum(variances, 1e-300))
