@@ -41,9 +41,12 @@ def test_data_is_positional_and_options_are_not(name):
 
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_an_example_prints_what_its_comments_say(code, capsys):
+def test_an_example_prints_what_its_comments_say(code, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^print.*  # (.*)", code, re.M)
+    assert capsys.readouterr().out.splitlines() == re.findall(
+        r"^(?:print.*  #|#>) (.*)", code, re.M
+    )
 
 
 @pytest.mark.parametrize("page", PAGES)
