@@ -281,3 +281,22 @@ def test_other_forms_of_an_array_give_the_same_report(rng):
 def test_bad_input_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         compare(**{"x": np.eye(9, 2), "y": np.eye(9, 2)} | options)
+
+
+def test_odd_columns(rng):
+    x, y = (
+        pd.DataFrame({"a": rng.normal(size=60), "none": np.nan, "list": [[1]] * 60}) for _ in "xy"
+    )
+    x["grade"], y["grade"] = pd.Categorical([1, 2] * 30), pd.Categorical([1.0, 2.0] * 30)
+    x["lost"], y["lost"] = rng.normal(size=60), None
+    report = compare(x, y)
+    assert [f.description for f in report.findings] == [
+        "lost is missing in 100% of y, against 0% of x"
+    ]
+    assert report.left_out == ("list",)
+
+
+def test_one_odd_row_among_very_many_equal_ones():
+    x = np.zeros((30_000, 2))
+    x[5] = 1
+    assert compare(x, np.zeros((30_000, 2)), n_resamples=19).pvalue == 1

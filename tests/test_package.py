@@ -45,7 +45,7 @@ def test_an_example_prints_what_its_comments_say(code, capsys, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(
-        r"^(?:print.*  #|#>) (.*)", code, re.M
+        r"^(?:print.*  #|# >) (.*)", code, re.M
     )
 
 

@@ -60,8 +60,13 @@ def column_entries(column: Column) -> Array:
         return column.to_numpy()
     entries = column.to_list()
     if isinstance(column.dtype, nw.Categorical | nw.Enum):
-        entries = [None if is_missing(entry) else str(entry) for entry in entries]
+        entries = [None if is_missing(entry) else as_text(entry) for entry in entries]
     return np.fromiter(entries, dtype=object, count=len(entries))
+
+
+def as_text(entry: Any) -> str:
+    """A gap can turn one sample's integers into floats, which must not make them other values."""
+    return str(int(entry) if isinstance(entry, float) and entry.is_integer() else entry)
 
 
 def is_missing(entry: Any) -> bool:

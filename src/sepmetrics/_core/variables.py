@@ -15,7 +15,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .arrays import as_masked
-from .tables import as_table, column_entries, column_order, columns_of, is_missing
+from .tables import as_table, as_text, column_entries, column_order, columns_of, is_missing
 from .types import Array
 
 # A text value that is rarer than this says nothing about which sample it is in.
@@ -108,12 +108,14 @@ def _checked(name: str, columns: list[Array]) -> list[Array]:
 
 
 def _numbers_the_rows(name: Hashable, *sides: Array) -> bool:
-    """Distinct integers in a named column that is called an identifier, or that counts up by 1."""
+    """Distinct integers in a named column that is called an identifier, or that form a full run."""
     if not isinstance(name, str) or any(side.dtype.kind not in "iu" for side in sides):
         return False
     if _IDENTIFIER.fullmatch(name):
         return all(len(np.unique(side)) == len(side) for side in sides)
-    return sum(map(len, sides)) >= _MIN_ROWS and all((np.diff(side) == 1).all() for side in sides)
+    return sum(map(len, sides)) >= _MIN_ROWS and all(
+        (np.diff(np.sort(side)) == 1).all() for side in sides
+    )
 
 
 def _pooled(column: int, name: Hashable, *sides: Array) -> Variable | str:
@@ -167,7 +169,7 @@ def _typed_objects(entries: list[Any]) -> tuple[str, Array]:
         ("number", numbers.Real | decimal.Decimal, float),
         ("time", datetime.date, _seconds),
         ("duration", datetime.time | datetime.timedelta, _seconds),
-        ("text", object, str),
+        ("text", object, as_text),
     ]
     kind, _, convert = next(c for c in conversions if all(isinstance(e, c[1]) for e in known))
     values = np.full(len(entries), np.nan, dtype=object if kind == "text" else np.float64)

@@ -95,7 +95,7 @@ def _draw_importance(
     if len(shape) == 1:
         top = np.argsort(-importance, kind="stable")[: min(_BARS, np.count_nonzero(importance))]
         named_bars(ax, [columns[index] for index in top], importance[top])
-        ax.set_xlabel("importance")
+        ax.set(xlabel="importance", ylim=(max(len(top), _BARS / 2) - 0.5, -0.5))
         return
     # Channels, first or last, are the shortest axes.
     channels = tuple(np.argsort(shape, kind="stable")[:-2].tolist())

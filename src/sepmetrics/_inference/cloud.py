@@ -29,6 +29,9 @@ class Cloud:
     @classmethod
     def of(cls, points: Array, rng: np.random.Generator) -> Self:
         (n, dim), probe = points.shape, rng.permutation(len(points))[:_PROBE_ROWS]
+        # If nearly all rows are equal, the probe still needs one that is not.
+        if not np.ptp(points[probe], axis=0).any():
+            probe[0] = np.abs(points).max(axis=1).argmax()
         variances, axes = principal_axes(
             (points if dim <= _PROBE_ROWS / 8 else points[probe]).astype(np.float64)
         )

@@ -1,7 +1,5 @@
 """The weight, size, mean and covariance of each k-means cluster."""
 
-import functools
-
 import numpy as np
 
 from ..._core.threads import spans, thread_map
@@ -40,8 +38,13 @@ class Clusters(JointFamily):
     def sums(self, contrasts: Array) -> Array:
         def of(rows: Array) -> Array:
             features = self.features(rows)
-            parts = (features[tile].T @ contrasts[rows[tile]] for tile in spans(len(rows), 1024))
-            return functools.reduce(np.add, parts)
+            sums = np.zeros((features.shape[1], contrasts.shape[1]))
+            for tile in spans(len(rows), 1024):
+                own = contrasts[rows[tile]]
+                # The weight is not centred, and in float32 would favour the sorted labels.
+                sums[0] += own.sum(axis=0, dtype=np.float64)
+                sums[1:] += features[tile, 1:].T @ own
+            return sums
 
         return np.vstack(list(thread_map(of, self._members)))
 

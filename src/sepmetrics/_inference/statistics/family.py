@@ -17,7 +17,7 @@ from ..._core.threads import spans, thread_map
 from ..._core.types import Array
 from ..combining import log_mean_exp
 
-_TILE_ROWS = 1024
+_TILE_ROWS, _OFFSET_ROWS = 1024, 64
 # The prior variance of a z-score's mean, in a feature that differs.
 SIGNAL = 12.0
 
@@ -48,7 +48,9 @@ class Family(ABC):
 
     def sums(self, contrasts: Array) -> Array:
         """(features, resamples)."""
-        return self.summed(lambda rows: self.features(rows).T @ contrasts[rows])
+        # The observed labels come sorted, so an offset would round differently against them.
+        offset = self.features(slice(None, None, 1 + self.size // _OFFSET_ROWS)).mean(axis=0)
+        return self.summed(lambda rows: (self.features(rows) - offset).T @ contrasts[rows])
 
     def summed(self, function: Callable[[slice], Array]) -> Array:
         return functools.reduce(operator.iadd, thread_map(function, spans(self.size, _TILE_ROWS)))
