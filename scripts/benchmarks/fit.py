@@ -65,14 +65,21 @@ def langevin(rng: Generator) -> Pair:
 def rejects(
     draw: Callable[[Generator], Pair], rng: Generator, domain: str = "euclidean"
 ) -> list[bool]:
-    return [sm.check_fit(*draw(rng), domain=domain, n_resamples=RESAMPLES, rng=rng).pvalue <= LEVEL]
+    """Whether the test rejects, and whether it refuses the draws as too few."""
+    try:
+        report = sm.check_fit(*draw(rng), domain=domain, n_resamples=RESAMPLES, rng=rng)
+    except ValueError as error:
+        if "too short" not in str(error):
+            raise
+        return [False, True]
+    return [report.pvalue <= LEVEL, False]
 
 
 def blames_the_wide_one(rng: Generator) -> list[bool]:
     findings = sm.check_fit(
         *langevin(rng), domain="euclidean", n_resamples=RESAMPLES, rng=rng
     ).findings
-    return [bool(findings) and findings[0].importance.argmax() == 2]
+    return [bool(findings) and findings[0].importance.argmax() == 2, False]
 
 
 def run(level_draws: int = LEVEL_DRAWS) -> bool:
@@ -135,6 +142,6 @@ def run(level_draws: int = LEVEL_DRAWS) -> bool:
             1,
         ),
     ]
-    return rates(("`check_fit`",), level_draws, levels) & rates(
-        ("`check_fit`",), POWER_DRAWS, powers
+    return rates(("`check_fit`", "Refused"), level_draws, levels) & rates(
+        ("`check_fit`", "Refused"), POWER_DRAWS, powers
     )

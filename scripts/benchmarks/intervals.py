@@ -187,7 +187,7 @@ def control_variates() -> bool:
             metric, exact = partial(sm.f2_ipm, x, y, method="features"), sm.f2_ipm(x, y).squared
         else:
             metric = partial(sm.sliced_wasserstein, x, y, p=p)
-            exact = metric(n_projections=200_000, rng=SEEDS).value ** p
+            exact = metric(n_projections=100_000, rng=SEEDS).value ** p
         ours = np.array([metric(rng=seed).value for seed in range(SEEDS)])
         plain = [
             metric(directions=sm.sphere.sample_uniform(count, width, rng=seed)).value
@@ -212,7 +212,7 @@ def control_variates() -> bool:
             exact = (
                 3 * sphere_moment(100, p) ** (1 / p)
                 if "same" in name
-                else metric(n_projections=100_000, rng=SEEDS).value
+                else metric(n_projections=40_000, rng=SEEDS).value
             )
             results = [metric(rng=seed) for seed in range(SEEDS)]
             share = np.mean([abs(r.value - exact) <= 2 * r.monte_carlo_error for r in results])

@@ -112,7 +112,7 @@ def ratios() -> bool:
         *(partial(f, x, y, w, a, b) for f in (our_sliced, pot_sliced)), rounds=2
     )
     assert_allclose(*values, rtol=1e-7)
-    report("the same with weights, 10⁵ against 7·10⁴ rows", "POT", pot, ours, 3)
+    report("200 given slices with weights, 10⁵ against 7·10⁴ rows", "POT", pot, ours, 3)
 
     x, y, w = problem(ROWS, 16, FEATURES, np.float32)
     on_device = partial(jax_features, *map(jax.device_put, (x, y, w)))

@@ -16,8 +16,8 @@ _SHORTEST, _LONGEST, _WANTED_BLOCKS, _MAX_BLOCKS = 3, 10, 32, 512
 _INDEPENDENT_LENGTHS = (2, 4)
 # In a chain of fewer autocorrelation times than this, their estimate is much too low.
 _MIN_TIMES = 10
-# The chance that independent draws are taken for a chain.
-_FALSE_ALARM = 1e-3
+# The chance that independent draws are taken for a chain. Few draws would then be refused.
+_FALSE_ALARM, _FALSE_REFUSAL, _FEW_DRAWS = 1e-3, 1e-5, 200
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class ChainBlocks:
 def autocorrelation_time(points: Array, scores: Array, chains: int) -> float:
     """The slowest of the draws, their squares and their scores, within the chains."""
     length, slowest = len(points) // chains, 1.0
-    threshold = -ndtri(_FALSE_ALARM / (6 * points.shape[1])) / math.sqrt(len(points))
+    chance = _FALSE_REFUSAL if len(points) < _FEW_DRAWS else _FALSE_ALARM
+    threshold = math.tanh(-ndtri(chance / (6 * points.shape[1])) / math.sqrt(len(points)))
     for x, score in zip(points.T, scores.T, strict=True):
         series = np.stack([x, score]).reshape(2, chains, length)
         if not np.ptp(series[0], axis=1).any():
