@@ -77,7 +77,7 @@ def test_monte_carlo_error_is_the_spread_over_directions(rng):
     x, y = rng.normal(size=(50, 4)), rng.normal(1, size=(60, 4))
     exact = sm.f2_ipm(x, y)
     assert (exact.method, exact.monte_carlo_error) == ("kernel", 0)
-    results = [sm.f2_ipm(x, y, n_features=1000, rng=rng) for _ in range(300)]
+    results = [sm.f2_ipm(x, y, n_features=200, rng=rng) for _ in range(600)]
     assert_mean([((r.value - exact.value) / r.monte_carlo_error) ** 2 for r in results], 1)
     assert sm.f2_ipm(x, x, method="features").monte_carlo_error == 0
 

@@ -55,7 +55,7 @@ def test_f2_by_features_agrees_with_the_kernel(rng):
     x, y = rng.normal(size=(50, 3)), rng.normal(1, size=(40, 3))
     options = {"metric": "f2", "standardize": False, "rng": rng}
     result = sm.two_sample_test(x, y, activation=lambda z: np.maximum(z, 0), **options)
-    error = sm.f2_ipm(x, y, n_features=1024, rng=rng).monte_carlo_error
+    error = sm.f2_ipm(x, y, directions=rng.normal(size=(1024, 4))).monte_carlo_error
     assert abs(result.statistic - sm.f2_ipm(x, y).value) < 4.5 * error
     assert result.pvalue == 0.001
 

@@ -97,9 +97,9 @@ def sliced_wasserstein(
         plug_in = mean if drawn else Mean(mean.value, 0.0)
         low, high = transport_interval(samples, frames, p, unit, plug_in, average, level, rng)
         interval = low, high + 2 * unseen
-    return SlicedResult(
-        unit * value, 0.0 if whole_space else math.hypot(unit * error, unseen), interval
-    )
+    # Up to p = 2 the terms' own spread already gives the right error.
+    error = math.hypot(unit * error, unseen if p > 2 else 0)
+    return SlicedResult(unit * value, 0.0 if whole_space else error, interval)
 
 
 def max_sliced_wasserstein(

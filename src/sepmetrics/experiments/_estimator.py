@@ -22,14 +22,18 @@ def source_hash(module: Path) -> str:
     waiting = [module]
     while waiting:
         if (file := waiting.pop()) not in outlines:
-            source = file.read_text(encoding="utf-8")
-            if file.suffix == ".c":
-                outlines[file] = re.sub(r"(?s)/\*.*?\*/", " ", source).split()
-                continue
-            tree = ast.parse(source)
-            outlines[file] = _outline(tree)
-            waiting += imported_files(file, tree)
+            outlines[file], imports = _read(file, file.read_text(encoding="utf-8"))
+            waiting += imports
     return digest([outlines[file] for file in sorted(outlines)])[:10]
+
+
+@functools.cache
+def _read(file: Path, source: str) -> tuple[object, list[Path]]:
+    """The outline and the imports. The experiments share most of their files."""
+    if file.suffix == ".c":
+        return re.sub(r"(?s)/\*.*?\*/", " ", source).split(), []
+    tree = ast.parse(source)
+    return _outline(tree), list(imported_files(file, tree))
 
 
 def imported_files(file: Path, tree: ast.Module) -> Iterator[Path]:
