@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import as_array, checked_call
-from .types import Array
+from .namespaces import namespace
+from .types import Array, Tensor
 from .validation import as_integer, as_real, check_flags
 
 
@@ -73,15 +74,20 @@ def check_vectorised(activation: Any) -> None:
         checked_call("activation", activation, np.linspace(-1, 1, 6).reshape(2, 3), (2, 3))
 
 
-def sigma(activation: Activation, z: Array) -> Array:
-    """Equation (5)."""
-    a, b = activation.a, activation.b
-    return (a * (z > 0) + b * (z < 0) + (a + b) / 2 * (z == 0)) * abs(z) ** activation.alpha
+def sigma(activation: Activation, z: Tensor) -> Tensor:
+    """Equation (5), as a step times z^α, so that autodiff takes the mean slope at the kink."""
+    xp, alpha = namespace(z), activation.alpha
+    # 2 above the kink, 1 on it and 0 below.
+    side = xp.astype(z > 0, z.dtype) + xp.astype(z >= 0, z.dtype)
+    step = activation.a / 2 * side
+    if activation.b:
+        step = step + (-1) ** alpha * activation.b / 2 * (2 - side)
+    return step * z**alpha
 
 
-def preactivations(points: Array, directions: Array) -> Array:
+def preactivations(points: Tensor, directions: Tensor) -> Tensor:
     """⟨θ, x̃⟩ for a few rows or a few directions. An extra column of θ is the bias."""
-    dim = points.shape[1]
+    dim = points.shape[-1]
     return points @ directions[..., :dim].T + directions[..., dim:].sum(axis=-1)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+# An array of NumPy, PyTorch or JAX. Code that takes one allows leading batch axes.
+Tensor = Any
 Columns = tuple[Hashable, ...] | None
 Vectorised = Callable[[Array], ArrayLike]
 Seed = (

@@ -5,15 +5,15 @@ import math
 import numpy as np
 from scipy.special import logsumexp
 
-from .._core.types import Array
+from .._core.types import Array, Tensor
 
 _TAIL = 16
 _NODES, _WEIGHTS = np.polynomial.laguerre.laggauss(16)
 
 
-def u_statistic(plug_in: Array, diagonal: Array, weights: Array) -> Array:
+def u_statistic(plug_in: Tensor, diagonal: Tensor, weights: Tensor) -> Tensor:
     """Turn Σ_ij w_i w_j h_ij into its unbiased form, given the diagonal Σ_i w_i² h_ii."""
-    return (plug_in - diagonal) / (1 - weights @ weights)
+    return (plug_in - diagonal) / (1 - (weights * weights).sum(axis=-1))
 
 
 def standard_error(terms: Array) -> float:

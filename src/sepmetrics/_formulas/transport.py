@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .._core.types import Array
+from .._core.namespaces import namespace
+from .._core.types import Array, Tensor
 
 # Rounding in two cumulative sums leaves specks of mass that a high power would magnify.
 NEGLIGIBLE_MASS = 1e-14
@@ -11,18 +12,36 @@ NEGLIGIBLE_MASS = 1e-14
 Plan = tuple[Array, Array, Array]
 
 
-def monotone_plan(x_levels: Array, y_levels: Array) -> Plan:
-    """The optimal plan on a line, between sorted points with these cumulative masses."""
-    levels = np.concatenate([x_levels, y_levels])
+def increments(totals: Tensor) -> Tensor:
+    """The inverse of a cumulative sum over the last axis."""
+    return namespace(totals).concat([totals[..., :1], totals[..., 1:] - totals[..., :-1]], axis=-1)
+
+
+def merged_plan(x_levels: Tensor, y_levels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The optimal plan on a line, between sorted points with these cumulative masses.
+
+    It has an entry for every level, some without mass. The fourth result is the order that merges
+    the levels, those of x first.
+    """
+    xp, n_x, n_y = namespace(x_levels), x_levels.shape[-1], y_levels.shape[-1]
+    levels = xp.concat([x_levels, y_levels], axis=-1)
     # A stable sort merges the two runs in linear time.
-    order = np.argsort(levels, kind="stable")
-    masses = np.diff(levels[order], prepend=0) / x_levels[-1]
+    order = xp.argsort(levels, axis=-1, stable=True)
+    masses = increments(xp.take_along_axis(levels, order, axis=-1))
+
+    def rows(own: Tensor, n: int) -> Tensor:
+        """How many of a side's levels come before each entry."""
+        own = xp.astype(own, order.dtype)
+        return (own.cumsum(axis=-1) - own).clip(max=n - 1)
+
+    return rows(order < n_x, n_x), rows(order >= n_x, n_y), masses / x_levels[..., -1:], order
+
+
+def monotone_plan(x_levels: Array, y_levels: Array) -> Plan:
+    """The entries of `merged_plan` that move mass."""
+    x_rows, y_rows, masses, _ = merged_plan(x_levels, y_levels)
     moving = np.flatnonzero(masses > NEGLIGIBLE_MASS)
-    source = order[moving]
-    # Of the levels before this one, its own index counts those from its own side.
-    x_rows = np.where(source < len(x_levels), source, moving - (source - len(x_levels)))
-    y_rows = moving - x_rows
-    return x_rows.clip(max=len(x_levels) - 1), y_rows.clip(max=len(y_levels) - 1), masses[moving]
+    return x_rows[moving], y_rows[moving], masses[moving]
 
 
 def power_mean(lengths: Array, masses: Array, p: float) -> float:

@@ -8,7 +8,7 @@ from .._core.activations import Activation
 from .._core.threads import spans, thread_map
 from .._core.types import Array
 from .._core.validation import check_result
-from .._formulas.kernel import feature_kernel, polar, profile
+from .._formulas.kernel import feature_kernel, polar, profile_peak
 
 KernelTile = Callable[[slice, slice], Array]
 MAX_KERNEL_ROWS = 100_000
@@ -16,8 +16,8 @@ _TILE_SIDE = 256
 
 
 def gram_tiles(x: Array, y: Array, activation: Activation, bias: bool) -> KernelTile:
-    left = polar(x, bias)
-    right = left if y is x else polar(y, bias)
+    left = polar(x.astype(np.float64, copy=False), bias)
+    right = left if y is x else polar(y.astype(np.float64, copy=False), bias)
     return lambda rows, columns: feature_kernel(activation, left.take(rows), right.take(columns))
 
 
@@ -34,8 +34,8 @@ def gram_matrix(tile: KernelTile, shape: tuple[int, int], progress: bool) -> Arr
 
 def typical_entry(points: Array, activation: Activation, bias: bool) -> float:
     """k(x, x) at the mean size of a row, which bounds the mean size of an entry."""
-    units, norms = polar(points, bias)
-    peak = profile(activation, units.shape[1], np.ones(1))[0][0]
+    units, norms = polar(points.astype(np.float64, copy=False), bias)
+    peak = profile_peak(activation, units.shape[1])
     return float(peak * np.mean(norms**activation.alpha) ** 2)
 
 

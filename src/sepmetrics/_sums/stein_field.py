@@ -1,7 +1,6 @@
 """The Stein field G(θ): the mean over rows of the Stein operator applied to one feature."""
 
 import functools
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -14,7 +13,7 @@ from .._core.threads import spans
 from .._core.types import Array
 from .._formulas.estimates import u_statistic
 from .._formulas.kernel import polar
-from .._formulas.stein import Part, SteinOperator
+from .._formulas.stein import Part, SteinOperator, squared_parts
 from .._formulas.stein_kernel import stein_kernel
 from .activation import activate
 from .compiled import tile_suits, tile_sums
@@ -60,7 +59,7 @@ class SteinField:
         """G, and the mean square of a row's term in it, each (d, m)."""
 
         def both(parts: list[Part]) -> Array:
-            return np.stack([_summed(parts), _summed(_squared(parts))])
+            return np.stack([_summed(parts), _summed(squared_parts(parts))])
 
         means, squares = self._mean_of(both, directions, progress)
         return means, squares
@@ -82,7 +81,8 @@ class SteinField:
         return np.concatenate([terms(rows) for rows in spans(self.size, 1024)])
 
     def kernel_tiles(self) -> KernelTile:
-        x, drift = polar(self.points, self.operator.bias), self.drift.astype(np.float64, copy=False)
+        x = polar(self.points.astype(np.float64, copy=False), self.operator.bias)
+        drift = self.drift.astype(np.float64, copy=False)
         return lambda rows, columns: stein_kernel(
             self.operator, x.take(rows), drift[rows], x.take(columns), drift[columns]
         )
@@ -120,10 +120,4 @@ def own_terms(parts: list[Part], coordinates: Array) -> Array:
 
 def _summed(parts: Iterable[Part]) -> Array:
     """(d, m): the sum over rows."""
-    return functools.reduce(np.add, (np.dot(p.by_row.T, p.feature) * p.by_direction for p in parts))
-
-
-def _squared(parts: list[Part]) -> Iterator[Part]:
-    for first, second in itertools.combinations_with_replacement(parts, 2):
-        by_row, feature, by_direction = map(np.multiply, first, second)
-        yield Part(by_row, feature, by_direction if first is second else 2 * by_direction)
+    return functools.reduce(np.add, map(Part.summed, parts))
