@@ -2,7 +2,7 @@ PYTHON ?= python3
 FIGURES := .venvs/figures
 DEV := .venvs/dev
 
-.PHONY: figures test lint notebooks benchmark
+.PHONY: figures test test-frameworks lint notebooks benchmark
 
 # ARGS passes options on: make figures ARGS="2 --preset quick"
 figures: $(FIGURES)/ready
@@ -11,6 +11,11 @@ figures: $(FIGURES)/ready
 # Two processes of one thread each: quick, and polite on a shared login node.
 test: $(DEV)/ready
 	OPENBLAS_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 $(ARGS)
+
+# What `make test` skips for want of PyTorch and JAX.
+test-frameworks: .venvs/frameworks/ready
+	SEPMETRICS_TEST_FRAMEWORKS=1 OMP_NUM_THREADS=1 .venvs/frameworks/bin/pytest --numprocesses 2 \
+		-k "losses or training or tensors or example_prints" $(ARGS)
 
 lint: $(DEV)/ready
 	$(DEV)/bin/ruff check .

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_limits
 
 import sepmetrics as sm
+from frameworks import require
 from oracles import ACTIVATIONS, DIFFERENTIABLE, unit
 from public_calls import CALLS, ON_SPHERE, REPORTS, SCORE, WEIGHTS, X, Y, public_functions
 
@@ -138,7 +139,7 @@ def test_the_bad_column_is_named(call, kind):
 @each(unconstrained)
 @pytest.mark.parametrize("library", ["torch", "jax"])
 def test_tensors_give_the_arrays_value(call, library):
-    module = pytest.importorskip(library)
+    module = require(library)
     # bfloat16 holds these whole numbers exactly.
     if library == "torch":
         kinds = [

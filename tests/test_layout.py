@@ -28,7 +28,7 @@ LAYERS = [
     "_inference",
     "pairs",
 ]
-LAYERS += ["bounds.py", "plotting", "__init__.py", "experiments", "__main__.py"]
+LAYERS += ["bounds.py", "losses", "plotting", "__init__.py", "experiments", "__main__.py"]
 TREES = {file: ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py")}
 
 
@@ -65,6 +65,15 @@ def test_the_package_imports_itself_only_relatively():
 def test_exact_values_use_no_estimator():
     allowed = ("_core", "sphere", "pairs")
     assert [pair for pair in imports("pairs") if not pair[1].startswith(allowed)] == []
+
+
+def test_one_file_of_the_losses_tells_the_frameworks_apart():
+    def names_one(tree):
+        imported = (n.name for n in ast.walk(tree) if isinstance(n, ast.alias))
+        return any(word.partition(".")[0] in ("torch", "jax") for word in imported)
+
+    files = [file for file in PACKAGE.glob("losses/*.py") if names_one(TREES[file])]
+    assert [file.name for file in files] == ["_frameworks.py"]
 
 
 def test_a_formula_neither_tiles_nor_draws():

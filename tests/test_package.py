@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 
 import sepmetrics as sm
+from frameworks import require
 from public_calls import public_functions
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 EXAMPLES = [code for text in TEXTS.values() for code in re.findall(r"```python\n([^`]*)```", text)]
+FUNCTIONS = public_functions() | {f"losses.{n}": getattr(sm.losses, n) for n in sm.losses.__all__}
 
 
 def test_importing_loads_no_plotting_and_no_extra():
@@ -24,9 +26,9 @@ def test_importing_loads_no_plotting_and_no_extra():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-@pytest.mark.parametrize("name", public_functions())
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_public_function_has_an_example_and_is_in_the_manual(name):
-    function = public_functions()[name]
+    function = FUNCTIONS[name]
     assert ">>>" in function.__doc__
     listed = ", ".join(re.findall(r"^ +([\w, ]+): ", function.__doc__, re.M)).split(", ")
     assert set(inspect.signature(function).parameters) <= {"self", *listed}
@@ -42,6 +44,8 @@ def test_data_is_positional_and_options_are_not(name):
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_an_example_prints_what_its_comments_say(code, capsys, tmp_path, monkeypatch):
+    for framework in re.findall(r"^import (torch|jax)$", code, re.M):
+        require(framework)
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(

@@ -3,7 +3,7 @@
 import sys as _sys
 from importlib.metadata import version as _version
 
-from . import bounds, pairs, plotting, sphere
+from . import bounds, losses, pairs, plotting, sphere
 from ._core.activations import Activation
 from ._core.results import (
     F1Result,
@@ -44,6 +44,7 @@ __all__ = [
     "f2_kernel",
     "f2_stein",
     "goodness_of_fit_test",
+    "losses",
     "max_sliced_wasserstein",
     "pairs",
     "plotting",

@@ -1,0 +1,49 @@
+"""Moment gaps and Stein fields at given features."""
+
+from .._core.activations import Activation, derivative, preactivations, sigma
+from .._core.types import Tensor
+from .._formulas.estimates import u_statistic
+from .._formulas.stein import Part, SteinOperator
+from ._frameworks import stop_gradient
+from ._inputs import Sample
+
+
+def features(sample: Sample, directions: Tensor, activation: Activation) -> Tensor:
+    """(..., n, m)."""
+    return sigma(activation, preactivations(sample.points, directions))
+
+
+def gaps(x: Sample, y: Sample, x_values: Tensor, y_values: Tensor) -> Tensor:
+    """(..., 1, m) differences between the means of (..., n, m) values."""
+    # Centred, since weights that sum to 1 only to rounding would magnify a large common part.
+    centre = stop_gradient(y.mean(y_values))
+    return x.mean(x_values - centre) - y.mean(y_values - centre)
+
+
+def squared_gaps(
+    x: Sample, y: Sample, x_values: Tensor, y_values: Tensor, unbiased: bool
+) -> Tensor:
+    """(..., 1, m)."""
+    squares = gaps(x, y, x_values, y_values) ** 2
+    return squares - _noise(x, x_values) - _noise(y, y_values) if unbiased else squares
+
+
+def _noise(sample: Sample, values: Tensor) -> Tensor:
+    """The squared mean less its U-statistic, written about the mean so that nothing cancels."""
+    mean, weights = sample.mean(values), sample.weights[..., None, :]
+    deviations = values - mean
+    # Once more, because the mean's rounding is about to be multiplied by the mean.
+    deviations = deviations - sample.mean(deviations)
+    diagonal = weights**2 @ (deviations * (deviations + 2 * mean))
+    return -u_statistic(0, diagonal, weights[..., None, :])
+
+
+def stein_parts(operator: SteinOperator, x: Tensor, drift: Tensor, thetas: Tensor) -> list[Part]:
+    z, activation = preactivations(x, thetas), operator.activation
+    value, slope = sigma(activation, z), sigma(derivative(activation), z)
+    return operator.parts(x, drift, thetas, z, value, slope)
+
+
+def mean_term(parts: list[Part]) -> Tensor:
+    """(..., d, m). Of the operator's own parts, this is G."""
+    return sum(part.summed() for part in parts) / parts[0].by_row.shape[-2]

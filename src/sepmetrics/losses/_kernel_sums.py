@@ -1,0 +1,105 @@
+"""Kernel sums a strip of rows at a time. Autodiff would keep every entry, so each strip also
+works out its own gradient."""
+
+import math
+from collections.abc import Callable
+
+from .._core.activations import Activation
+from .._core.namespaces import namespace
+from .._core.threads import spans
+from .._core.types import Tensor
+from .._formulas.estimates import u_statistic
+from .._formulas.kernel import polar, profile_from_peak, profile_peak
+from .._formulas.stein import SteinOperator
+from .._formulas.stein_kernel import stein_terms
+from .._sums.kernels import MAX_KERNEL_ROWS
+from ._features import squared_gaps
+from ._frameworks import device_of, stop_gradient
+from ._gradients import in_both, with_gradient
+from ._inputs import Sample
+
+# Larger than a cache, so that a compiled loss has few strips to unroll.
+_STRIP_SIZE = 2**21
+
+
+def check_kernel_rows(names: str, rows: int) -> None:
+    if rows > MAX_KERNEL_ROWS:
+        raise ValueError(
+            f"the kernel is limited to {MAX_KERNEL_ROWS:,} rows, and there are {rows:,} in "
+            f"{names}: pass directions"
+        )
+
+
+def ipm_squared(x: Sample, y: Sample, activation: Activation, bias: bool, unbiased: bool) -> Tensor:
+    """F2², from k = (‖x̃‖ ‖ỹ‖)^α ψ(1) + (‖x̃‖ ‖ỹ‖)^α (ψ − ψ(1)).
+
+    The first term is that of a single feature, ‖x̃‖^α. The second is only as large as the rows'
+    spread. So float32 is enough for rows far from 0, where the entries of k itself would cancel.
+    """
+    x_radial, y_radial = (
+        polar(s.points, bias).norms[..., None] ** activation.alpha for s in (x, y)
+    )
+    peak = profile_peak(activation, x.points.shape[-1] + int(bias))
+    radial = peak * squared_gaps(x, y, x_radial, y_radial, unbiased)[..., 0, 0]
+
+    def angular(first: Sample, second: Sample) -> Tensor:
+        """Differentiable in the first sample."""
+        means = _angular_means(first.points, second.detached(), activation, bias)
+        return (first.weights * means).sum(axis=-1)
+
+    def within(sample: Sample) -> Tensor:
+        form = angular(sample, sample)
+        form = in_both(form, form)
+        return u_statistic(form, 0, sample.weights) if unbiased else form
+
+    return radial + (within(x) + within(y) - 2 * in_both(angular(x, y), angular(y, x)))
+
+
+def stein_squared(operator: SteinOperator, x: Sample, drift: Tensor, unbiased: bool) -> Tensor:
+    """The mean of u over all pairs of rows, or over distinct ones. Differentiable in the drift."""
+    xp, n = namespace(drift), drift.shape[-2]
+    points, fixed = polar(x.points, operator.bias), stop_gradient(drift)
+    index = xp.arange(n, device=device_of(drift))
+
+    def strip(rows: slice) -> tuple[Tensor, Tensor]:
+        terms = stein_terms(operator, points.take(rows), points)
+        if unbiased:
+            distinct = xp.astype(index[rows, None] != index, drift.dtype)
+            terms = terms._replace(scale=terms.scale * distinct)
+        return terms.kernel(fixed[..., rows, :], fixed).sum(axis=-1), terms.gradient(fixed)
+
+    form = with_gradient(*_by_strips(strip, drift, drift), drift).mean(axis=-1) / n
+    form = in_both(form, form)
+    return u_statistic(form, 0, x.weights) if unbiased else form
+
+
+def _angular_means(points: Tensor, other: Sample, activation: Activation, bias: bool) -> Tensor:
+    """(..., n): each row's mean of (‖x̃‖ ‖ỹ‖)^α (ψ − ψ(1)) over the other sample."""
+    xp, alpha = namespace(points), activation.alpha
+    x, y = polar(stop_gradient(points), bias), polar(other.points, bias)
+    weights = (other.weights * y.norms**alpha)[..., None]
+    # 1 − cosine = ‖u − v‖² / 2, which has more digits about a centre. A zero row has cosine 0.
+    centre = other.mean(y.units)
+    u, v = x.units - centre, y.units - centre
+    u_halves = ((u * u).sum(axis=-1) + xp.astype(x.norms == 0, u.dtype))[..., :, None] / 2
+    v_halves, weighted_v = (v * v).sum(axis=-1)[..., None, :] / 2, weights * v
+
+    def strip(rows: slice) -> tuple[Tensor, Tensor]:
+        versines = (u_halves[..., rows, :] + v_halves - u[..., rows, :] @ v.mT).clip(0, 2)
+        change, slope = profile_from_peak(activation, u.shape[-1], versines)
+        return (change @ weights)[..., 0], slope @ weighted_v - slope @ weights * u[..., rows, :]
+
+    means, turning = _by_strips(strip, points, other.points)
+    # ‖x̃‖ times the cosine's gradient is the part of v − u that is orthogonal to u.
+    turning = turning - (turning * x.units).sum(axis=-1, keepdims=True) * x.units
+    gradients = x.norms[..., None] ** (alpha - 1) * (alpha * means[..., None] * x.units + turning)
+    return with_gradient(x.norms**alpha * means, gradients[..., : points.shape[-1]], points)
+
+
+def _by_strips(
+    strip: Callable[[slice], tuple[Tensor, Tensor]], points: Tensor, other: Tensor
+) -> tuple[Tensor, Tensor]:
+    """A number and a vector for each row of `points`."""
+    xp, height = namespace(points), max(1, _STRIP_SIZE // math.prod(other.shape[:-1]))
+    strips = [strip(rows) for rows in spans(points.shape[-2], height)]
+    return xp.concat([s[0] for s in strips], axis=-1), xp.concat([s[1] for s in strips], axis=-2)
