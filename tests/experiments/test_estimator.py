@@ -10,6 +10,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import sepmetrics as sm
+from frameworks import require
 from sepmetrics.experiments._catalogue import BY_NAME
 from sepmetrics.experiments._estimator import current_estimators, source_hash
 
@@ -31,7 +32,9 @@ def changes_hash(copy, name, file, edit=lambda text: text + "EDITED = 1\n"):
 
 
 def test_every_file_that_a_cell_runs_is_hashed(name, copy):
-    cell, files = BY_NAME[name].cells("quick", samples=64, features=4)[0], set()
+    for extra in BY_NAME[name].extras:
+        require(extra)
+    cell, files = BY_NAME[name].cells("quick", samples=64, features=4, steps=2)[0], set()
     with threadpool_limits(1):
         sys.setprofile(lambda frame, *_: files.add(Path(frame.f_code.co_filename)))
         try:
@@ -51,7 +54,9 @@ def test_drawing_scheduling_and_other_experiments_are_not(name, copy):
 
 def test_the_c_source_is_hashed_without_its_comments(name, copy):
     source = copy / "_sums/_tile.c"
-    assert changes_hash(copy, name, source, lambda text: text.replace("CHUNK 96", "CHUNK 48"))
+    edited = changes_hash(copy, name, source, lambda text: text.replace("CHUNK 96", "CHUNK 48"))
+    # The losses do not use the tile.
+    assert edited == (name != "training")
     assert not changes_hash(copy, name, source, lambda text: text + "/* A comment. */")
 
 

@@ -12,12 +12,24 @@ from .._sums.compiled import INSTRUCTION_SETS
 from ..sphere._legendre import MAX_TABLE_DEGREE
 from ._cells import REPETITIONS
 
-FIGURES = ("1", "2", "3", "4", "separation")
-SELECTION = ("preset", "dims", "degree", "samples", "features", "repetitions", "seed", "activation")
+DEFAULT_FIGURES = ("1", "2", "3", "4", "separation")
+FIGURES = (*DEFAULT_FIGURES, "training")
+SELECTION = (
+    "preset",
+    "dims",
+    "degree",
+    "samples",
+    "features",
+    "repetitions",
+    "seed",
+    "activation",
+    "steps",
+)
 SLURM_FLAGS = ("partition", "account", "time", "memory", "no_wait")
 # Figure 4 splits its rows in two, and the fitting half in three.
 _MIN_SAMPLES = 8
 _MAX_REPETITIONS = 10_000
+_MAX_STEPS = 100_000
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -65,7 +77,11 @@ def _command(
     # Abbreviations would stop working whenever a flag is added.
     command = add(name, help=summary, description=summary + details, allow_abbrev=False)
     command.add_argument(
-        "figures", nargs="*", type=_figure, metavar="FIGURE", help=f"any of {', '.join(FIGURES)}"
+        "figures",
+        nargs="*",
+        type=_figure,
+        metavar="FIGURE",
+        help=f"any of {', '.join(FIGURES)} (default: all but training, which needs PyTorch)",
     )
     command.add_argument(
         "--results", type=_folder, default="results", help="folder of cells (default: results)"
@@ -74,20 +90,24 @@ def _command(
     cells.add_argument("--preset", choices=list(REPETITIONS), help="sizes (default: default)")
     cells.add_argument("--dims", type=_whole(2), nargs="+", metavar="D", help="dimensions")
     cells.add_argument(
-        "--degree", type=_whole(1, MAX_TABLE_DEGREE), metavar="K", help="degree in Figures 1 to 3"
+        "--degree",
+        type=_whole(1, MAX_TABLE_DEGREE),
+        metavar="K",
+        help="degree in Figures 1 to 3 and training",
     )
     cells.add_argument(
         "--activation",
         type=float,
         nargs=3,
         metavar=("ALPHA", "A", "B"),
-        help="a (z)+^alpha + b (-z)+^alpha in Figures 2 and 3 (default: 1 1 0, ReLU)",
+        help="a (z)+^alpha + b (-z)+^alpha in Figures 2 and 3 and training (default: 1 1 0, ReLU)",
     )
     cells.add_argument("--samples", type=_whole(_MIN_SAMPLES), metavar="N", help="rows per sample")
     cells.add_argument("--features", type=_whole(1), metavar="M", help="features or slices")
     cells.add_argument(
         "--repetitions", type=_whole(1, _MAX_REPETITIONS), metavar="R", help="cells per dimension"
     )
+    cells.add_argument("--steps", type=_whole(1, _MAX_STEPS), metavar="T", help="steps in training")
     cells.add_argument("--seed", type=_whole(0), metavar="S", help="base seed (default: 0)")
     return command
 

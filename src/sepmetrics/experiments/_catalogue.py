@@ -6,8 +6,14 @@ from ._cells import Cell
 from ._ipm_separation import IPM_SEPARATION
 from ._sliced_separation import SLICED_SEPARATION
 from ._stein_separation import STEIN_SEPARATION
+from ._training import TRAINING
 
-EXPERIMENTS = {"2": IPM_SEPARATION, "3": STEIN_SEPARATION, "4": SLICED_SEPARATION}
+EXPERIMENTS = {
+    "2": IPM_SEPARATION,
+    "3": STEIN_SEPARATION,
+    "4": SLICED_SEPARATION,
+    "training": TRAINING,
+}
 BY_NAME = {experiment.name: experiment for experiment in EXPERIMENTS.values()}
 
 

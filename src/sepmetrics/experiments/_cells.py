@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,11 +30,13 @@ class Cell:
     repetition: int
     base_seed: int
     activation: Activation = RELU
+    steps: int | None = None
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """As stored. ReLU is left unsaid, so that cells without the field keep their keys."""
-        return {name: value for name, value in asdict(self).items() if value != asdict(RELU)}
+        """As stored. Defaults are left unsaid, so cells without those fields keep their keys."""
+        defaults = [("activation", asdict(RELU)), ("steps", None)]
+        return dict(item for item in asdict(self).items() if item not in defaults)
 
     @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> Self:
@@ -65,6 +67,11 @@ class Experiment:
     cost: Callable[[Cell], float]
     measure: Callable[[Cell, np.random.Generator], dict[str, float]]
     summarise: Callable[[Cell, Values], list[Row]]
+    repetitions: dict[str, int] = field(default_factory=REPETITIONS.copy)
+    # For each preset, if the experiment trains.
+    steps: dict[str, int] | None = None
+    # Those that `measure` imports, each the name of its package. Drawing needs none.
+    extras: tuple[str, ...] = ()
 
     def cells(
         self,
@@ -77,17 +84,27 @@ class Experiment:
         repetitions: int | None = None,
         seed: int = 0,
         activation: Activation = RELU,
+        steps: int | None = None,
     ) -> list[Cell]:
         """A dimension that the preset lacks takes the sizes of its nearest one."""
         sizes, cells = self.presets[preset], []
         # Only the pairs that have a degree have exact values for other activations.
         activation = activation if self.degree else RELU
+        steps = (steps or self.steps[preset]) if self.steps else None
         for dim in sorted(set(dims or sizes)):
             rows, columns = sizes[min((abs(known - dim), known) for known in sizes)[1]]
             shared = (self.name, dim, self.degree and (degree or self.degree))
             cells += [
-                Cell(*shared, samples or rows, features or columns, repetition, seed, activation)
-                for repetition in range(repetitions or REPETITIONS[preset])
+                Cell(
+                    *shared,
+                    samples or rows,
+                    features or columns,
+                    repetition,
+                    seed,
+                    activation,
+                    steps,
+                )
+                for repetition in range(repetitions or self.repetitions[preset])
             ]
             self.check(cells[-1])
         return cells

@@ -4,13 +4,14 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from joblib import cpu_count
 
 from .._core.activations import Activation
 from .._core.validation import as_integer
-from ._arguments import FIGURES, SELECTION, SLURM_FLAGS, build_parser
+from ._arguments import DEFAULT_FIGURES, FIGURES, SELECTION, SLURM_FLAGS, build_parser
 from ._catalogue import EXPERIMENTS, cost
 from ._cells import Cell
 from ._estimator import current_estimators
@@ -46,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _reproduce(args: Namespace, store: Store) -> int:
-    figures = args.figures or FIGURES
+    figures = args.figures or DEFAULT_FIGURES
     plan = _plan(args, figures)
     if args.slurm:
         check_slurm()
@@ -58,6 +59,9 @@ def _reproduce(args: Namespace, store: Store) -> int:
 
     cells = [cell for group in plan.values() for cell in group]
     stored = store.finished(cells, repair=True)
+    for figure, group in plan.items():
+        if not all(cell in stored for cell in group):
+            _check_extras(figure)
     for group in plan.values():
         store.remember_request(group)
     # Largest first, so that no core is left alone with a long cell at the end.
@@ -83,6 +87,12 @@ def _reproduce(args: Namespace, store: Store) -> int:
     for figure in figures:
         _draw(figure, plan.get(figure, []), store, args.out, args.degree)
     return 1 if failed else 0
+
+
+def _check_extras(figure: str) -> None:
+    for extra in EXPERIMENTS[figure].extras:
+        if find_spec(extra) is None:
+            raise ValueError(f'{figure} needs an extra: in the clone, pip install ".[{extra}]"')
 
 
 def _status(args: Namespace, store: Store) -> int:
@@ -143,10 +153,11 @@ def _as_activation(alpha: float, a: float, b: float) -> Activation:
 
 def _recalled_plan(args: Namespace, store: Store) -> Plan:
     """Without cell options, the cells that `reproduce` last asked for in this folder."""
-    figures = [figure for figure in args.figures or FIGURES if figure in EXPERIMENTS]
+    figures = args.figures or DEFAULT_FIGURES
     if any(getattr(args, name) is not None for name in SELECTION):
         return _plan(args, figures)
-    recalled = {f: cells for f in figures if (cells := store.last_request(EXPERIMENTS[f].name))}
+    known = [figure for figure in args.figures or FIGURES if figure in EXPERIMENTS]
+    recalled = {f: cells for f in known if (cells := store.last_request(EXPERIMENTS[f].name))}
     return recalled if recalled and not args.figures else _plan(args, figures) | recalled
 
 

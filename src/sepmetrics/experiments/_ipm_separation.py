@@ -25,7 +25,7 @@ def _pair(cell: Cell, axis: Array | None = None) -> LegendrePair:
 
 def _check(cell: Cell) -> None:
     check_size(cell)
-    check_degree_is_seen(cell, 2, lambda cell: _pair(cell).f2_ipm(cell.activation) > 0)
+    check_degree_is_seen(cell, "Figure 2", lambda cell: _pair(cell).f2_ipm(cell.activation) > 0)
 
 
 def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:

@@ -32,7 +32,7 @@ def _check(cell: Cell) -> None:
     check_size(cell)
     check_stein_searchable(cell.dim)
     check_degree_is_seen(
-        cell, 3, lambda cell: bounds.lemma10(_pair(cell), cell.activation).lower > 0
+        cell, "Figure 3", lambda cell: bounds.lemma10(_pair(cell), cell.activation).lower > 0
     )
 
 

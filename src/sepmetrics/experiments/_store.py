@@ -4,6 +4,7 @@ import contextlib
 import json
 import platform
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -60,8 +61,15 @@ class Store:
                         self.path(cell).replace(aside)
         return found
 
-    def write(self, cell: Cell, values: dict[str, float], seconds: float, peak: int) -> None:
-        libraries = {name: version(name) for name in ("sepmetrics", "numpy", "scipy")}
+    def write(
+        self,
+        cell: Cell,
+        values: dict[str, float],
+        seconds: float,
+        peak: int,
+        extras: Sequence[str] = (),
+    ) -> None:
+        libraries = {name: version(name) for name in ("sepmetrics", "numpy", "scipy", *extras)}
         record = {
             "parameters": cell.parameters,
             "estimator": self.estimators[cell.experiment],

@@ -30,11 +30,11 @@ def check_size(cell: Cell) -> None:
     check_memory(f"--features {cell.features} at --dims {cell.dim}", size, "lower --features")
 
 
-def check_degree_is_seen(cell: Cell, figure: int, is_seen: Callable[[Cell], bool]) -> None:
+def check_degree_is_seen(cell: Cell, figure: str, is_seen: Callable[[Cell], bool]) -> None:
     if not is_seen(cell):
         seen = [str(k) for k in range(1, 11) if is_seen(replace(cell, degree=k))]
         raise ValueError(
-            f"--degree {cell.degree} gives F1 = F2 = 0, or no bound, in Figure {figure} at --dims "
+            f"--degree {cell.degree} gives F1 = F2 = 0, or no bound, in {figure} at --dims "
             f"{cell.dim}. Of the degrees up to 10, this activation sees {', '.join(seen) or 'none'}"
         )
 

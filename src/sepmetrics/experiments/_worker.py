@@ -26,13 +26,14 @@ def compute(store: Store, cell: Cell) -> None:
         return
     started = time.perf_counter()
     try:
+        experiment = BY_NAME[cell.experiment]
         if store.estimators[cell.experiment] != current_estimators()[cell.experiment]:
             raise RuntimeError("sepmetrics changed after this cell was requested")
         # Cells run side by side, and one thread makes their rounding the same on any engine.
         with threadpool_limits(1):
-            values = BY_NAME[cell.experiment].measure(cell, np.random.default_rng(cell.seed))
+            values = experiment.measure(cell, np.random.default_rng(cell.seed))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         peak_bytes = peak if sys.platform == "darwin" else 1024 * peak
-        store.write(cell, values, time.perf_counter() - started, peak_bytes)
+        store.write(cell, values, time.perf_counter() - started, peak_bytes, experiment.extras)
     except Exception as error:
         store.fail(cell, f"{type(error).__name__}: {error}")

@@ -15,10 +15,15 @@ from .._catalogue import BY_NAME
 from .._cells import Cell
 from .._files import write_atomically
 from .._series import Row
-from . import _densities, _growth, _sweeps
+from . import _densities, _growth, _sweeps, _training
 from ._style import STYLE, Sheet
 
-_SWEEPS = {"2": _sweeps.draw_ipm, "3": _sweeps.draw_stein, "4": _sweeps.draw_sliced}
+_SWEEPS = {
+    "2": _sweeps.draw_ipm,
+    "3": _sweeps.draw_stein,
+    "4": _sweeps.draw_sliced,
+    "training": _training.draw,
+}
 
 
 def render(
@@ -29,7 +34,7 @@ def render(
     out: Path,
 ) -> Path:
     """Write the PNG, PDF and CSV, and return their common stem."""
-    stem = out / (name if name == "separation" else f"figure{name}")
+    stem = out / (f"figure{name}" if name.isdigit() else name)
     table: Sequence[Any]
     with matplotlib.style.context(["default", STYLE]):
         figure = Figure(layout="constrained")

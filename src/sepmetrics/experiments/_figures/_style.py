@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import NullLocator
 
+from ..._core.activations import RELU, Activation
 from ..._core.types import Array
 from ..._drawing.colours import BLACK, BLUE, GREEN, PURPLE, SKY, VERMILION
 from .._series import Row
@@ -41,6 +43,17 @@ MARKS: dict[str, dict[str, Any]] = {
 }
 
 
+def activation_name(own: Activation) -> str:
+    return "ReLU" if own == RELU else f"(α, a, b) = ({own.alpha}, {own.a:g}, {own.b:g})"
+
+
+def tick_dimensions(ax: Axes, dims: list[int]) -> None:
+    """On a logarithmic axis."""
+    ax.set_xscale("log")
+    ax.set_xticks(dims, map(str, dims))
+    ax.xaxis.set_minor_locator(NullLocator())
+
+
 class Sheet:
     """Two panels of series against the dimension, over a shared legend and a caption."""
 
@@ -62,7 +75,7 @@ class Sheet:
     def draw(self, ax: Axes, series: str, colour: str, kind: str, unit: Array | float = 1) -> None:
         """Draw one series in multiples of `unit`."""
         mean, low, high, error, exact = (self.column(series, f) / unit for f in Row._fields[2:])
-        dims = np.array(self.dims)
+        dims = self.column(series, "dim")
         style: dict[str, Any] = MARKS[kind] | {"color": colour}
         self._kinds.add(kind)
         if kind in ("exact", "bound"):

@@ -1,13 +1,22 @@
 """Figures 2, 3 and 4."""
 
-from matplotlib.ticker import LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from ..._core.activations import RELU
 from ..._core.types import Array
 from .. import _ipm_separation, _stein_separation
 from .._cells import Cell
 from .._sliced_separation import LEARNED_ROWS
-from ._style import F1, F2, F2_ARCSINE, MAX_SLICED, RATIO, SLICED, Sheet
+from ._style import (
+    F1,
+    F2,
+    F2_ARCSINE,
+    MAX_SLICED,
+    RATIO,
+    SLICED,
+    Sheet,
+    activation_name,
+    tick_dimensions,
+)
 
 _KINDS = {
     "exact": "exact",
@@ -31,8 +40,8 @@ def draw_ipm(sheet: Sheet, cells: list[Cell]) -> None:
     sheet.explain(
         {"$F_1$": F1, "$F_2$": F2, "ratio": RATIO},
         _KINDS,
-        f"Legendre pair of degree {cells[0].degree}, {_activation(cells)}, coupled draws. "
-        f"Plug-in $F_1$ is at the known axis.\n{_sizes(cells)}{learned}",
+        f"Legendre pair of degree {cells[0].degree}, {activation_name(cells[0].activation)}, "
+        f"coupled draws. Plug-in $F_1$ is at the known axis.\n{_sizes(cells)}{learned}",
     )
 
 
@@ -50,7 +59,7 @@ def draw_stein(sheet: Sheet, cells: list[Cell]) -> None:
     sheet.explain(
         {"$F_1$": F1, "$F_2$": F2, "ratio": RATIO},
         _KINDS,
-        f"Stein pair of degree {cells[0].degree}, γ = 1, {_activation(cells)}. "
+        f"Stein pair of degree {cells[0].degree}, γ = 1, {activation_name(cells[0].activation)}. "
         f"The ratio takes $F_1$ from its formula.\n{_sizes(cells)}{learned}",
     )
 
@@ -69,9 +78,7 @@ def draw_sliced(sheet: Sheet, cells: list[Cell]) -> None:
             sheet.draw(sheet.right, series, colour, "exact")
             sheet.draw(sheet.right, f"{series}_{kind}", colour, kind)
     for ax in (sheet.left, sheet.right):
-        ax.set_xscale("log")
-        ax.set_xticks(sheet.dims, map(str, sheet.dims))
-        ax.xaxis.set_minor_locator(NullLocator())
+        tick_dimensions(ax, sheet.dims)
     # An error bar that reaches 0 would otherwise stretch the axis without end.
     lowest = min(
         value
@@ -97,11 +104,6 @@ def _draw_learned(sheet: Sheet, series: str, rows: int, unit: Array | float = 1)
         return ""
     sheet.draw(sheet.left, series, F1, "learned", unit)
     return f" Learned: up to {rows:,} rows."
-
-
-def _activation(cells: list[Cell]) -> str:
-    own = cells[0].activation
-    return "ReLU" if own == RELU else f"(α, a, b) = ({own.alpha}, {own.a:g}, {own.b:g})"
 
 
 def _draw_f2_and_ratio(sheet: Sheet, f2: str, unit: str | None = None) -> None:
