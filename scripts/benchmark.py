@@ -6,7 +6,7 @@ It needs the `benchmark` extra. The exit status is 1 if a target is missed.
 import argparse
 import sys
 
-from benchmarks import compare, fit, intervals, power, recovery, speed
+from benchmarks import compare, fit, intervals, losses, power, recovery, speed
 from benchmarks.report import describe_machine
 
 PARTS = {
@@ -21,6 +21,8 @@ PARTS = {
     "control-variates": intervals.control_variates,
     "compare-power": compare.power,
     "compare-level": compare.level,
+    "losses": losses.cost,
+    "losses-recovery": losses.recovery,
 }
 
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info
 
 def describe_machine() -> str:
     blas = next(library for library in threadpool_info() if library["user_api"] == "blas")
-    names = ("numpy", "scipy", "POT", "dcor")
+    names = ("numpy", "scipy", "POT", "dcor", "torch", "jax", "geomloss")
     return (
         f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
         f"{blas['internal_api']} ({blas.get('architecture')}), "
