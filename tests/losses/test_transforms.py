@@ -8,6 +8,12 @@ import numpy as np
 import pytest
 
 from frameworks import CASES, L, assert_close, each, loss_of, require
+from sepmetrics.losses import _kernel_sums
+
+
+@pytest.fixture(autouse=True)
+def two_strips(monkeypatch):
+    monkeypatch.setattr(_kernel_sums, "_STRIP_SIZE", 63)
 
 
 def stepping(case):
@@ -88,6 +94,15 @@ def test_directions_can_be_the_state_of_a_scan(case, in_jax):
 def test_jax_needs_no_jit(case, in_jax):
     loss = loss_of(case(**{name: in_jax.array(array) for name, array in case.arrays.items()}))
     assert_close(in_jax.numpy(loss), case.metric(), 1e-9)
+
+
+@each(lambda case: case.variant == "-kernel")
+def test_a_compiled_kernel_holds_one_strip_at_a_time(case, in_jax, monkeypatch):
+    monkeypatch.setattr(_kernel_sums, "_STRIP_SIZE", 2**16)
+    jax, rows = in_jax.jax, 20_000
+    shapes = dict.fromkeys(case.arrays, jax.ShapeDtypeStruct((rows, 3), "float32"))
+    compiled = jax.jit(jax.grad(lambda given: case(**given))).lower(shapes).compile()
+    assert compiled.memory_analysis().temp_size_in_bytes < 4 * rows**2 / 100
 
 
 TWO_DEVICES = """

@@ -45,9 +45,12 @@ def test_a_batch_gives_the_loss_of_each_problem(case, library, rng):
 
 
 @each(lambda case: "kernel" in case.variant)
-def test_strips_change_nothing(case, monkeypatch):
-    monkeypatch.setattr(_kernel_sums, "_STRIP_SIZE", 20)
-    assert_close(case.value(), case.metric(), 1e-9)
+def test_strips_change_nothing(case, library, monkeypatch):
+    monkeypatch.setattr(_kernel_sums, "_STRIP_SIZE", 72)
+    name = case.variables[0]
+    batch = np.stack([case.arrays[name], 2 * case.arrays[name]])
+    expected = np.array([case.but(**{name: array}).metric() for array in batch])
+    assert_close(case.but(**{name: batch}).value(library), expected, 1e-9)
 
 
 def test_the_kernel_holds_one_strip_at_a_time(monkeypatch, rng):

@@ -1,11 +1,13 @@
 """What the array API leaves out. No other file of the losses tells the frameworks apart."""
 
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 from array_api_compat import device, is_jax_array
 
-from .._core.namespaces import is_torch
+from .._core.namespaces import is_torch, namespace
+from .._core.threads import spans
 from .._core.types import Tensor
 
 
@@ -32,6 +34,39 @@ def full_precision(like: Tensor) -> contextlib.AbstractContextManager[Any]:
 
         return jax.default_matmul_precision("highest")
     return contextlib.nullcontext()
+
+
+def take(values: Tensor, indices: Tensor) -> Tensor:
+    """Along the last axis."""
+    if is_torch(values):
+        # array-api-compat first wraps negative indices, which takes half as long as the sort.
+        return values.take_along_dim(indices, dim=-1)
+    return namespace(values).take_along_axis(values, indices, axis=-1)
+
+
+def by_strips(strip: Callable[[Any], Tensor], rows: Tensor, height: int) -> Tensor:
+    """(..., n, k): what `strip` gives for each run of the n `rows`, with one in memory at a time.
+
+    `strip` takes a slice, or an array of indices.
+    """
+    xp, count = namespace(rows), rows.shape[-2]
+    if count <= height:
+        return strip(slice(None))
+    if not is_torch(rows) and is_jax_array(rows):
+        import jax
+
+        index = xp.arange(-(-count // height) * height).clip(max=count - 1).reshape(-1, height)
+        if not isinstance(index, jax.core.Tracer):
+            return xp.concat([strip(span) for span in spans(count, height)], axis=-2)
+        # Unrolled, the strips would compile slowly, and XLA would keep many at once.
+        strips = xp.moveaxis(jax.lax.map(strip, index), 0, -3)
+        return strips.reshape(*strips.shape[:-3], -1, strips.shape[-1])[..., :count, :]
+    # Small results that were kept one by one would pin the strips' freed memory between them.
+    first = strip(slice(height))
+    result = xp.concat([first, xp.zeros_like(rows[..., height:, :1] * first[..., :1, :])], axis=-2)
+    for span in spans(count, height)[1:]:
+        result[..., span, :] = strip(span)
+    return result
 
 
 def device_of(array: Tensor) -> Any:

@@ -3,10 +3,10 @@ works out its own gradient."""
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 from .._core.activations import Activation
 from .._core.namespaces import namespace
-from .._core.threads import spans
 from .._core.types import Tensor
 from .._formulas.estimates import u_statistic
 from .._formulas.kernel import polar, profile_from_peak, profile_peak
@@ -14,11 +14,11 @@ from .._formulas.stein import SteinOperator
 from .._formulas.stein_kernel import stein_terms
 from .._sums.kernels import MAX_KERNEL_ROWS
 from ._features import squared_gaps
-from ._frameworks import device_of, stop_gradient
+from ._frameworks import by_strips, device_of, stop_gradient
 from ._gradients import in_both, with_gradient
 from ._inputs import Sample
 
-# Larger than a cache, so that a compiled loss has few strips to unroll.
+# Larger than a cache, so that torch.compile has few strips to unroll.
 _STRIP_SIZE = 2**21
 
 
@@ -61,14 +61,14 @@ def stein_squared(operator: SteinOperator, x: Sample, drift: Tensor, unbiased: b
     points, fixed = polar(x.points, operator.bias), stop_gradient(drift)
     index = xp.arange(n, device=device_of(drift))
 
-    def strip(rows: slice) -> tuple[Tensor, Tensor]:
+    def strip(rows: Any) -> tuple[Tensor, Tensor]:
         terms = stein_terms(operator, points.take(rows), points)
         if unbiased:
             distinct = xp.astype(index[rows, None] != index, drift.dtype)
             terms = terms._replace(scale=terms.scale * distinct)
         return terms.kernel(fixed[..., rows, :], fixed).sum(axis=-1), terms.gradient(fixed)
 
-    form = with_gradient(*_by_strips(strip, drift, drift), drift).mean(axis=-1) / n
+    form = with_gradient(*_by_strips(strip, fixed, fixed), drift).mean(axis=-1) / n
     form = in_both(form, form)
     return u_statistic(form, 0, x.weights) if unbiased else form
 
@@ -84,12 +84,12 @@ def _angular_means(points: Tensor, other: Sample, activation: Activation, bias: 
     u_halves = ((u * u).sum(axis=-1) + xp.astype(x.norms == 0, u.dtype))[..., :, None] / 2
     v_halves, weighted_v = (v * v).sum(axis=-1)[..., None, :] / 2, weights * v
 
-    def strip(rows: slice) -> tuple[Tensor, Tensor]:
+    def strip(rows: Any) -> tuple[Tensor, Tensor]:
         versines = (u_halves[..., rows, :] + v_halves - u[..., rows, :] @ v.mT).clip(0, 2)
         change, slope = profile_from_peak(activation, u.shape[-1], versines)
         return (change @ weights)[..., 0], slope @ weighted_v - slope @ weights * u[..., rows, :]
 
-    means, turning = _by_strips(strip, points, other.points)
+    means, turning = _by_strips(strip, u, v)
     # ‖x̃‖ times the cosine's gradient is the part of v − u that is orthogonal to u.
     turning = turning - (turning * x.units).sum(axis=-1, keepdims=True) * x.units
     gradients = x.norms[..., None] ** (alpha - 1) * (alpha * means[..., None] * x.units + turning)
@@ -97,9 +97,13 @@ def _angular_means(points: Tensor, other: Sample, activation: Activation, bias: 
 
 
 def _by_strips(
-    strip: Callable[[slice], tuple[Tensor, Tensor]], points: Tensor, other: Tensor
+    strip: Callable[[Any], tuple[Tensor, Tensor]], points: Tensor, other: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """A number and a vector for each row of `points`."""
-    xp, height = namespace(points), max(1, _STRIP_SIZE // math.prod(other.shape[:-1]))
-    strips = [strip(rows) for rows in spans(points.shape[-2], height)]
-    return xp.concat([s[0] for s in strips], axis=-1), xp.concat([s[1] for s in strips], axis=-2)
+    """A number and a vector for each row of the detached `points`."""
+
+    def joined(rows: Any) -> Tensor:
+        numbers, vectors = strip(rows)
+        return namespace(points).concat([numbers[..., None], vectors], axis=-1)
+
+    both = by_strips(joined, points, max(1, _STRIP_SIZE // math.prod(other.shape[:-1])))
+    return both[..., 0], both[..., 1:]

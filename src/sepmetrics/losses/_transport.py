@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._formulas.transport import NEGLIGIBLE_MASS, increments, merged_plan
-from ._frameworks import stop_gradient
+from ._frameworks import stop_gradient, take
 from ._gradients import power_mean
 from ._inputs import Sample
 
@@ -58,7 +58,7 @@ def _plan(x: Sample, y: Sample, normals: Tensor) -> _Plan:
     def in_order(sample: Sample) -> tuple[Tensor, Tensor]:
         lines = normals @ sample.points.mT
         order = xp.argsort(stop_gradient(lines), axis=-1, stable=False)
-        return _take(lines, order), order
+        return take(lines, order), order
 
     (x_lines, x_order), (y_lines, y_order) = in_order(x), in_order(y)
     if not weighted and x_lines.shape == y_lines.shape:
@@ -66,7 +66,7 @@ def _plan(x: Sample, y: Sample, normals: Tensor) -> _Plan:
 
     x_weights, y_weights = x.weights[..., None, :], y.weights[..., None, :]
     if weighted:
-        x_weights, y_weights = _take(x_weights, x_order), _take(y_weights, y_order)
+        x_weights, y_weights = take(x_weights, x_order), take(y_weights, y_order)
     else:
         # One plan, between ranks, serves every line. Ones add up without rounding.
         x_weights, y_weights = xp.ones_like(x_weights), xp.ones_like(y_weights)
@@ -75,15 +75,11 @@ def _plan(x: Sample, y: Sample, normals: Tensor) -> _Plan:
         x_levels / x_levels[..., -1:], y_levels / y_levels[..., -1:]
     )
     # A parallel cumulative sum can leave a speck of mass on a row that has no weight.
-    specks = (_take(x_weights, x_rows) == 0) | (_take(y_weights, y_rows) == 0)
+    specks = (take(x_weights, x_rows) == 0) | (take(y_weights, y_rows) == 0)
     masses = masses - xp.where(specks | (masses <= NEGLIGIBLE_MASS), stop_gradient(masses), 0.0)
-    shifts = _take(x_lines, x_rows) - _take(y_lines, y_rows)
+    shifts = take(x_lines, x_rows) - take(y_lines, y_rows)
     return _Plan(shifts, masses, x_order, y_order, merging_order)
 
 
-def _take(values: Tensor, indices: Tensor) -> Tensor:
-    return namespace(values).take_along_axis(values, indices, axis=-1)
-
-
 def _unsorted(values: Tensor, order: Tensor) -> Tensor:
-    return _take(values, namespace(order).argsort(order, axis=-1, stable=False))
+    return take(values, namespace(order).argsort(order, axis=-1, stable=False))
