@@ -73,7 +73,9 @@ def test_one_file_of_the_losses_tells_the_frameworks_apart():
         return any(word.partition(".")[0] in ("torch", "jax") for word in imported)
 
     files = [file for file in PACKAGE.glob("losses/*.py") if names_one(TREES[file])]
-    assert [file.name for file in files] == ["_frameworks.py"]
+    assert sorted(file.name for file in files) == ["_frameworks.py", "_torch_sort.py"]
+    users = [source for source, target in imports("losses") if target == "losses/_torch_sort.py"]
+    assert users == ["losses/_frameworks.py"]
 
 
 def test_a_formula_neither_tiles_nor_draws():

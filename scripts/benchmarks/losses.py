@@ -44,9 +44,16 @@ def warm(loss: Callable[..., tuple], x: torch.Tensor, y: torch.Tensor, width: in
     return step
 
 
+def repeated_in_jax(*arrays: Array) -> Callable[[], float]:
+    step, on_device = jax.jit(jax.value_and_grad(L.sliced_wasserstein)), jax.device_put(arrays)
+    step(*on_device)
+    return lambda: float([jax.block_until_ready(step(*on_device)) for _ in range(CALLS)][-1][0])
+
+
 def step_times() -> bool:
     table = Table("Forward and backward", "Against", "Theirs, ms", "Ours, ms", "Ratio", "Target")
-    x, y, w = map(torch.tensor, problem(ROWS, DIM, SLICES, np.float32))
+    arrays = problem(ROWS, DIM, SLICES, np.float32)
+    x, y, w = map(torch.tensor, arrays)
     x.requires_grad_()
     stein = partial(L.f1_stein, domain="euclidean")
     steps = {
@@ -56,9 +63,10 @@ def step_times() -> bool:
         "f1_ipm": warm(L.f1_ipm, x, y, DIM + 1),
         "f1_stein": warm(stein, y, x, DIM + 1),
     }
-    seconds, values = race(*(partial(repeated, step) for step in steps.values()))
-    assert_allclose(values[0], values[1], rtol=1e-4)
-    pot, sliced, *learned = (1e3 * total / CALLS for total in seconds)
+    in_torch = [partial(repeated, step) for step in steps.values()]
+    seconds, values = race(*in_torch, repeated_in_jax(*arrays))
+    assert_allclose([values[1], values[-1]], values[0], rtol=1e-4)
+    pot, sliced, *learned, jitted = (1e3 * total / CALLS for total in seconds)
 
     def report(work: str, peer: str, theirs: float, ours: float, target: int) -> None:
         ratio = table.judged(f"{theirs / ours:.1f}×", theirs >= target * ours)
@@ -67,6 +75,8 @@ def step_times() -> bool:
     report(f"`sliced_wasserstein`, {SLICES} slices", "POT", pot, sliced, 3)
     for name, ours in zip(list(steps)[2:], learned, strict=True):
         report(f"`{name}`, {KEPT} kept directions", "that sliced step", sliced, ours, 1)
+    cells = f"{sliced:.3g}", f"{jitted:.3g}", f"{sliced / jitted:.2g}×", ""
+    table.row("`sliced_wasserstein` under `jax.jit`", "that sliced step", *cells)
     return table.all_met
 
 

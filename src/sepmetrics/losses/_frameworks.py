@@ -36,6 +36,16 @@ def full_precision(like: Tensor) -> contextlib.AbstractContextManager[Any]:
     return contextlib.nullcontext()
 
 
+def argsort(values: Tensor) -> Tensor:
+    """Along the last axis."""
+    values = stop_gradient(values)
+    if is_torch(values) and values.device.type == "cpu":
+        from ._torch_sort import cpu_argsort
+
+        return cpu_argsort(values)
+    return namespace(values).argsort(values, axis=-1, stable=False)
+
+
 def take(values: Tensor, indices: Tensor) -> Tensor:
     """Along the last axis."""
     if is_torch(values):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._formulas.transport import NEGLIGIBLE_MASS, increments, merged_plan
-from ._frameworks import stop_gradient, take
+from ._frameworks import argsort, stop_gradient, take
 from ._gradients import power_mean
 from ._inputs import Sample
 
@@ -57,7 +57,7 @@ def _plan(x: Sample, y: Sample, normals: Tensor) -> _Plan:
 
     def in_order(sample: Sample) -> tuple[Tensor, Tensor]:
         lines = normals @ sample.points.mT
-        order = xp.argsort(stop_gradient(lines), axis=-1, stable=False)
+        order = argsort(lines)
         return take(lines, order), order
 
     (x_lines, x_order), (y_lines, y_order) = in_order(x), in_order(y)
@@ -82,4 +82,4 @@ def _plan(x: Sample, y: Sample, normals: Tensor) -> _Plan:
 
 
 def _unsorted(values: Tensor, order: Tensor) -> Tensor:
-    return take(values, namespace(order).argsort(order, axis=-1, stable=False))
+    return take(values, argsort(order))
