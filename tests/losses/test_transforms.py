@@ -64,6 +64,20 @@ def test_torch_generates_code(case, in_torch):
     check_compiled(case, in_torch, "inductor")
 
 
+@each(lambda case: str(case) in ("sliced_wasserstein-unequal", "f1_ipm", "f2_stein"))
+def test_torch_compiles_with_symbolic_options(case, in_torch):
+    in_torch.torch.compiler.reset()
+    function, options = case.function, case.options | ({"p": 2.5} if "p" in case.options else {})
+    compiled = in_torch.torch.compile(
+        lambda **given: function(**given, **options),
+        fullgraph=True,
+        dynamic=True,
+        backend="aot_eager",
+    )
+    loss = loss_of(in_torch.run(compiled, case.arrays))
+    assert_close(in_torch.numpy(loss), case.but(**options).metric(), 1e-9)
+
+
 @each()
 def test_vmap_gives_each_problem_its_own_directions(case, framework):
     vmap = framework.jax.vmap if hasattr(framework, "jax") else framework.torch.vmap

@@ -13,7 +13,9 @@ MEMORY_LIMIT = 4 * 2**30
 
 
 def as_real(name: str, value: Any, minimum: float = -math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    # torch.compile can follow a comparison of a symbolic float, but not math.isfinite.
+    if not (is_number and abs(float(value)) < math.inf):
         raise ValueError(f"{name} must be a finite number, got {value!r}")
     if value < minimum:
         raise ValueError(f"{name} must be at least {minimum:g}, got {value!r}")
