@@ -29,3 +29,9 @@ def library(request):
 @pytest.fixture(params=["torch", "jax"])
 def framework(request):
     return request.getfixturevalue(f"in_{request.param}")
+
+
+@pytest.fixture
+def without_float64(library):
+    if hasattr(library, "jax"):
+        library.jax.config.update("jax_enable_x64", False)

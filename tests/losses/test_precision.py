@@ -23,12 +23,6 @@ def rounded(case, library, dtype):
     return case.but(**{n: library.numpy(library.array(a, dtype)) for n, a in case.arrays.items()})
 
 
-@pytest.fixture
-def without_float64(library):
-    if hasattr(library, "jax"):
-        library.jax.config.update("jax_enable_x64", False)
-
-
 @each(activations=DIFFERENTIABLE[3:])
 @pytest.mark.parametrize(("dtype", "spread"), [("float16", 1), ("bfloat16", 20)])
 @pytest.mark.usefixtures("without_float64")

@@ -26,15 +26,18 @@ def merged_plan(x_levels: Tensor, y_levels: Tensor) -> tuple[Tensor, Tensor, Ten
     xp, n_x, n_y = namespace(x_levels), x_levels.shape[-1], y_levels.shape[-1]
     levels = xp.concat([x_levels, y_levels], axis=-1)
     # A stable sort merges the two runs in linear time.
-    order = xp.argsort(levels, axis=-1, stable=True)
-    masses = increments(xp.take_along_axis(levels, order, axis=-1))
+    of_x = xp.argsort(levels, axis=-1, stable=True) < n_x
 
     def rows(own: Tensor, n: int) -> Tensor:
         """How many of a side's levels come before each entry."""
-        own = xp.astype(own, order.dtype)
-        return (own.cumsum(axis=-1) - own).clip(max=n - 1)
+        counts = own.cumsum(axis=-1)
+        return (counts - xp.astype(own, counts.dtype)).clip(max=n - 1)
 
-    return rows(order < n_x, n_x), rows(order >= n_x, n_y), masses / x_levels[..., -1:], order
+    x_rows, y_rows = rows(of_x, n_x), rows(~of_x, n_y)
+    # Not the sort's own order: a parallel cumulative sum can swap a side's tied levels.
+    order = xp.where(of_x, x_rows, n_x + y_rows)
+    masses = increments(xp.take_along_axis(levels, order, axis=-1))
+    return x_rows, y_rows, masses / x_levels[..., -1:], order
 
 
 def monotone_plan(x_levels: Array, y_levels: Array) -> Plan:

@@ -2,7 +2,6 @@
 
 from .._core.activations import Activation, derivative, preactivations, sigma
 from .._core.types import Tensor
-from .._formulas.estimates import u_statistic
 from .._formulas.stein import Part, SteinOperator
 from ._frameworks import stop_gradient
 from ._inputs import Sample
@@ -35,7 +34,7 @@ def _noise(sample: Sample, values: Tensor) -> Tensor:
     # Once more, because the mean's rounding is about to be multiplied by the mean.
     deviations = deviations - sample.mean(deviations)
     diagonal = weights**2 @ (deviations * (deviations + 2 * mean))
-    return -u_statistic(0, diagonal, weights[..., None, :])
+    return diagonal / sample.distinct_mass()[..., None, None]
 
 
 def stein_parts(operator: SteinOperator, x: Tensor, drift: Tensor, thetas: Tensor) -> list[Part]:

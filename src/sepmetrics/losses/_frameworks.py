@@ -36,6 +36,14 @@ def full_precision(like: Tensor) -> contextlib.AbstractContextManager[Any]:
     return contextlib.nullcontext()
 
 
+def widest_float(like: Tensor) -> Any:
+    """float64, but for JAX without its x64 option and for devices that may lack it."""
+    if is_torch(like):
+        xp = namespace(like)
+        return xp.float64 if like.device.type in ("cpu", "cuda", "meta") else xp.float32
+    return namespace(like).asarray(0.0).dtype
+
+
 def argsort(values: Tensor) -> Tensor:
     """Along the last axis."""
     values = stop_gradient(values)

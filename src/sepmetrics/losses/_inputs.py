@@ -10,18 +10,31 @@ from array_api_compat import is_array_api_obj
 from .._core.activations import Activation, check_homogeneous
 from .._core.namespaces import is_torch, namespace
 from .._core.types import Tensor
-from ._frameworks import device_of, stop_gradient
+from ._frameworks import device_of, stop_gradient, widest_float
 
 
 class Sample(NamedTuple):
-    """(..., n, d) points, and (..., n) weights that sum to 1."""
+    """(..., n, d) points, and (..., n) weights that sum to 1.
+
+    `given_weights`, if there were any, have not been rounded: they are in the widest float, and
+    scaled only by a power of 2.
+    """
 
     points: Tensor
     weights: Tensor
-    weighted: bool
+    given_weights: Tensor | None = None
 
     def detached(self) -> "Sample":
-        return Sample(stop_gradient(self.points), stop_gradient(self.weights), self.weighted)
+        return Sample(*[None if array is None else stop_gradient(array) for array in self])
+
+    def distinct_mass(self) -> Tensor:
+        """(...): 1 − Σ w², the weight of all pairs of distinct rows."""
+        xp, dominant = namespace(self.weights), self.weights > 0.75
+        others = xp.where(dominant, 0.0, self.weights)
+        rest = others.sum(axis=-1)
+        # 1 − w² would cancel for a row that has nearly all the weight.
+        total = xp.where(xp.any(dominant, axis=-1), rest * (2 - rest), 1.0)
+        return total - (others * others).sum(axis=-1)
 
     def mean(self, values: Tensor) -> Tensor:
         """(..., 1, m), of (..., n, m) values."""
@@ -115,24 +128,25 @@ def as_samples(
         points = xp.broadcast_to(xp.astype(points, dtype, copy=False), (*batch, *points.shape[-2:]))
         if weights is None:
             return even_sample(points)
-        return Sample(points, xp.broadcast_to(_shares(weights, points), points.shape[:-1]), True)
+        weights = xp.broadcast_to(_scaled(weights), points.shape[:-1])
+        shares = xp.astype(weights / weights.sum(axis=-1, keepdims=True), dtype, copy=False)
+        return Sample(points, shares, weights)
 
     return sample(x, x_weights), sample(y, y_weights)
 
 
 def even_sample(points: Tensor) -> Sample:
     ones = namespace(points).ones_like(points[..., 0])
-    return Sample(points, ones / points.shape[-2], False)
+    return Sample(points, ones / points.shape[-2])
 
 
-def _shares(weights: Tensor, like: Tensor) -> Tensor:
+def _scaled(weights: Tensor) -> Tensor:
+    """With the largest near 1, so that no sum overflows."""
     xp = namespace(weights)
-    weights = xp.astype(weights, working_dtype(weights, like), copy=False)
+    weights = xp.astype(weights, widest_float(weights), copy=False)
     weights = xp.where(weights < 0, math.nan, weights)
-    # Scaled first, so that neither the sum nor a narrower dtype overflows.
-    weights = weights / stop_gradient(xp.max(weights, axis=-1, keepdims=True))
-    weights = xp.astype(weights, like.dtype, copy=False)
-    return weights / weights.sum(axis=-1, keepdims=True)
+    largest = stop_gradient(xp.max(weights, axis=-1, keepdims=True))
+    return weights / 2.0 ** xp.floor(xp.log2(largest))
 
 
 def as_directions(directions: Tensor, x: Tensor, bias: bool) -> Tensor:

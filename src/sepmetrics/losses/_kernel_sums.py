@@ -8,7 +8,6 @@ from typing import Any
 from .._core.activations import Activation
 from .._core.namespaces import namespace
 from .._core.types import Tensor
-from .._formulas.estimates import u_statistic
 from .._formulas.kernel import polar, profile_from_peak, profile_peak
 from .._formulas.stein import SteinOperator
 from .._formulas.stein_kernel import stein_terms
@@ -50,7 +49,7 @@ def ipm_squared(x: Sample, y: Sample, activation: Activation, bias: bool, unbias
     def within(sample: Sample) -> Tensor:
         form = angular(sample, sample)
         form = in_both(form, form)
-        return u_statistic(form, 0, sample.weights) if unbiased else form
+        return form / sample.distinct_mass() if unbiased else form
 
     return radial + (within(x) + within(y) - 2 * in_both(angular(x, y), angular(y, x)))
 
@@ -70,7 +69,7 @@ def stein_squared(operator: SteinOperator, x: Sample, drift: Tensor, unbiased: b
 
     form = with_gradient(*_by_strips(strip, fixed, fixed), drift).mean(axis=-1) / n
     form = in_both(form, form)
-    return u_statistic(form, 0, x.weights) if unbiased else form
+    return form / x.distinct_mass() if unbiased else form
 
 
 def _angular_means(points: Tensor, other: Sample, activation: Activation, bias: bool) -> Tensor:

@@ -5,22 +5,28 @@ from typing import NamedTuple
 from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._formulas.transport import NEGLIGIBLE_MASS, increments, merged_plan
-from ._frameworks import argsort, stop_gradient, take
+from ._frameworks import argsort, device_of, stop_gradient, take, widest_float
 from ._gradients import power_mean
 from ._inputs import Sample
 
 
-class _Plan(NamedTuple):
-    """All (..., m, ·). The orders sort x, sort y, and merge their cumulative weights.
+class _Line(NamedTuple):
+    """A sample's (..., m, n) sorted projections, and the order that sorts them."""
 
-    Where rank goes to rank, the masses are equal and nothing is merged: both are None.
+    values: Tensor
+    order: Tensor
+
+
+class _Plan(NamedTuple):
+    """All (..., m, n_x + n_y): ranks of x and y, and the mass that moves between them.
+
+    The order merges the two samples' cumulative weights.
     """
 
-    shifts: Tensor
-    masses: Tensor | None
-    x_order: Tensor
-    y_order: Tensor
-    merging_order: Tensor | None
+    x_ranks: Tensor
+    y_ranks: Tensor
+    masses: Tensor
+    merging_order: Tensor
 
 
 def centred(x: Sample, y: Sample) -> tuple[Sample, Sample]:
@@ -31,54 +37,93 @@ def centred(x: Sample, y: Sample) -> tuple[Sample, Sample]:
 
 def line_distances(x: Sample, y: Sample, normals: Tensor, p: float) -> Tensor:
     """(..., m)."""
-    plan = _plan(x, y, normals)
-    return power_mean(abs(plan.shifts), plan.masses, p)
+    xp, x_line, y_line = namespace(normals), _sorted(x, normals), _sorted(y, normals)
+    plan = _plan(x, y, x_line, y_line)
+    if plan is None or x.given_weights is None or y.given_weights is None:
+        masses = None if plan is None else plan.masses
+        return power_mean(abs(_shifts(x_line, y_line, plan)), masses, p)
+
+    # At the ends of a line the plan can pair two weightless rows, but weight given to either would
+    # go to the other sample's nearest row with weight. So an entry (i, j) costs c(i, j′) + c(i′, j)
+    # − c(i′, j′), for those nearest rows. That changes only the gradient in a weight of 0.
+    x_inner = _within_support(plan.x_ranks, take(x.given_weights[..., None, :], x_line.order))
+    y_inner = _within_support(plan.y_ranks, take(y.given_weights[..., None, :], y_line.order))
+    x_values, y_values = take(x_line.values, x_inner), take(y_line.values, y_inner)
+    shifts = [
+        take(x_line.values, plan.x_ranks) - y_values,
+        x_values - take(y_line.values, plan.y_ranks),
+        x_values - y_values,
+    ]
+    fixed = stop_gradient(plan.masses)
+    masses = xp.concat([plan.masses, plan.masses - fixed, fixed - plan.masses], axis=-1)
+    return power_mean(abs(xp.concat(shifts, axis=-1)), masses, p)
 
 
 def line_gradients(x: Sample, y: Sample, normals: Tensor, p: float) -> Tensor:
     """(..., m, d): each distance's gradient in its normal."""
-    xp, plan, n_x = namespace(normals), _plan(x, y, normals), x.points.shape[-2]
-    distances = power_mean(abs(plan.shifts), plan.masses, p)
-    ratios = plan.shifts / xp.where(distances == 0, 1.0, distances)[..., None]
+    xp, n_x = namespace(normals), x.points.shape[-2]
+    x_line, y_line = _sorted(x, normals), _sorted(y, normals)
+    plan = _plan(x, y, x_line, y_line)
+    shifts = _shifts(x_line, y_line, plan)
+    distances = power_mean(abs(shifts), None if plan is None else plan.masses, p)
+    ratios = shifts / xp.where(distances == 0, 1.0, distances)[..., None]
     powers = xp.where(ratios == 0, 0.0, xp.copysign(abs(ratios) ** (p - 1), ratios))
-    if plan.masses is None:
+    if plan is None:
         x_slopes = y_slopes = powers / n_x
     else:
         totals = xp.where(plan.masses > 0, plan.masses * powers, 0.0).cumsum(axis=-1)
         # A row's entries in the plan are consecutive, and end where its own level was merged in.
         totals = _unsorted(totals, plan.merging_order)
         x_slopes, y_slopes = increments(totals[..., :n_x]), increments(totals[..., n_x:])
-    x_part = _unsorted(x_slopes, plan.x_order) @ x.points
-    return x_part - _unsorted(y_slopes, plan.y_order) @ y.points
+    x_part = _unsorted(x_slopes, x_line.order) @ x.points
+    return x_part - _unsorted(y_slopes, y_line.order) @ y.points
 
 
-def _plan(x: Sample, y: Sample, normals: Tensor) -> _Plan:
-    xp, weighted = namespace(normals), x.weighted or y.weighted
+def _sorted(sample: Sample, normals: Tensor) -> _Line:
+    values = normals @ sample.points.mT
+    order = argsort(values)
+    return _Line(take(values, order), order)
 
-    def in_order(sample: Sample) -> tuple[Tensor, Tensor]:
-        lines = normals @ sample.points.mT
-        order = argsort(lines)
-        return take(lines, order), order
 
-    (x_lines, x_order), (y_lines, y_order) = in_order(x), in_order(y)
-    if not weighted and x_lines.shape == y_lines.shape:
-        return _Plan(x_lines - y_lines, None, x_order, y_order, None)
+def _plan(x: Sample, y: Sample, x_line: _Line, y_line: _Line) -> _Plan | None:
+    """None where rank goes to rank, with equal masses."""
+    xp = namespace(x.points)
+    if x.given_weights is None and y.given_weights is None and x.weights.shape == y.weights.shape:
+        return None
 
-    x_weights, y_weights = x.weights[..., None, :], y.weights[..., None, :]
-    if weighted:
-        x_weights, y_weights = take(x_weights, x_order), take(y_weights, y_order)
-    else:
-        # One plan, between ranks, serves every line. Ones add up without rounding.
-        x_weights, y_weights = xp.ones_like(x_weights), xp.ones_like(y_weights)
+    def in_order(sample: Sample, line: _Line) -> Tensor:
+        if sample.given_weights is not None:
+            return take(sample.given_weights[..., None, :], line.order)
+        # Ones add up without rounding. Without any weights, one plan serves every line.
+        even = x.given_weights is None and y.given_weights is None
+        like = line.values[..., :1, :] if even else line.values
+        return xp.ones_like(like, dtype=widest_float(like))
+
+    x_weights, y_weights = in_order(x, x_line), in_order(y, y_line)
     x_levels, y_levels = x_weights.cumsum(axis=-1), y_weights.cumsum(axis=-1)
-    x_rows, y_rows, masses, merging_order = merged_plan(
-        x_levels / x_levels[..., -1:], y_levels / y_levels[..., -1:]
+    # Equal shares of whole numbers stay equal in a product. XLA's quotient could part them.
+    x_ranks, y_ranks, masses, merging_order = merged_plan(
+        x_levels * y_levels[..., -1:], y_levels * x_levels[..., -1:]
     )
     # A parallel cumulative sum can leave a speck of mass on a row that has no weight.
-    specks = (take(x_weights, x_rows) == 0) | (take(y_weights, y_rows) == 0)
+    specks = (take(x_weights, x_ranks) == 0) | (take(y_weights, y_ranks) == 0)
     masses = masses - xp.where(specks | (masses <= NEGLIGIBLE_MASS), stop_gradient(masses), 0.0)
-    shifts = take(x_lines, x_rows) - take(y_lines, y_rows)
-    return _Plan(shifts, masses, x_order, y_order, merging_order)
+    return _Plan(x_ranks, y_ranks, xp.astype(masses, x.points.dtype, copy=False), merging_order)
+
+
+def _shifts(x: _Line, y: _Line, plan: _Plan | None) -> Tensor:
+    if plan is None:
+        return x.values - y.values
+    return take(x.values, plan.x_ranks) - take(y.values, plan.y_ranks)
+
+
+def _within_support(ranks: Tensor, weights: Tensor) -> Tensor:
+    """Clipped to the first and the last rank that has weight."""
+    xp, n = namespace(ranks), weights.shape[-1]
+    index = xp.arange(n, device=device_of(ranks))
+    first = xp.min(xp.where(weights > 0, index, n - 1), axis=-1, keepdims=True)
+    last = xp.max(xp.where(weights > 0, index, 0), axis=-1, keepdims=True)
+    return xp.minimum(xp.maximum(ranks, first), last)
 
 
 def _unsorted(values: Tensor, order: Tensor) -> Tensor:
