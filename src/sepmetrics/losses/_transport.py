@@ -11,9 +11,10 @@ from ._inputs import Sample
 
 
 class _Line(NamedTuple):
-    """A sample's (..., m, n) sorted projections, and the order that sorts them."""
+    """All (..., m, n): a sample's sorted projections, any given weights, and their order."""
 
     values: Tensor
+    weights: Tensor | None
     order: Tensor
 
 
@@ -38,16 +39,16 @@ def centred(x: Sample, y: Sample) -> tuple[Sample, Sample]:
 def line_distances(x: Sample, y: Sample, normals: Tensor, p: float) -> Tensor:
     """(..., m)."""
     xp, x_line, y_line = namespace(normals), _sorted(x, normals), _sorted(y, normals)
-    plan = _plan(x, y, x_line, y_line)
-    if plan is None or x.given_weights is None or y.given_weights is None:
+    plan = _plan(x_line, y_line)
+    if plan is None or x_line.weights is None or y_line.weights is None:
         masses = None if plan is None else plan.masses
         return power_mean(abs(_shifts(x_line, y_line, plan)), masses, p)
 
     # At the ends of a line the plan can pair two weightless rows, but weight given to either would
     # go to the other sample's nearest row with weight. So an entry (i, j) costs c(i, j′) + c(i′, j)
     # − c(i′, j′), for those nearest rows. That changes only the gradient in a weight of 0.
-    x_inner = _within_support(plan.x_ranks, take(x.given_weights[..., None, :], x_line.order))
-    y_inner = _within_support(plan.y_ranks, take(y.given_weights[..., None, :], y_line.order))
+    x_inner = _within_support(plan.x_ranks, x_line.weights)
+    y_inner = _within_support(plan.y_ranks, y_line.weights)
     x_values, y_values = take(x_line.values, x_inner), take(y_line.values, y_inner)
     shifts = [
         take(x_line.values, plan.x_ranks) - y_values,
@@ -63,7 +64,7 @@ def line_gradients(x: Sample, y: Sample, normals: Tensor, p: float) -> Tensor:
     """(..., m, d): each distance's gradient in its normal."""
     xp, n_x = namespace(normals), x.points.shape[-2]
     x_line, y_line = _sorted(x, normals), _sorted(y, normals)
-    plan = _plan(x, y, x_line, y_line)
+    plan = _plan(x_line, y_line)
     shifts = _shifts(x_line, y_line, plan)
     distances = power_mean(abs(shifts), None if plan is None else plan.masses, p)
     ratios = shifts / xp.where(distances == 0, 1.0, distances)[..., None]
@@ -81,25 +82,25 @@ def line_gradients(x: Sample, y: Sample, normals: Tensor, p: float) -> Tensor:
 
 def _sorted(sample: Sample, normals: Tensor) -> _Line:
     values = normals @ sample.points.mT
-    order = argsort(values)
-    return _Line(take(values, order), order)
+    order, given = argsort(values), sample.given_weights
+    weights = None if given is None else take(given[..., None, :], order)
+    return _Line(take(values, order), weights, order)
 
 
-def _plan(x: Sample, y: Sample, x_line: _Line, y_line: _Line) -> _Plan | None:
+def _plan(x: _Line, y: _Line) -> _Plan | None:
     """None where rank goes to rank, with equal masses."""
-    xp = namespace(x.points)
-    if x.given_weights is None and y.given_weights is None and x.weights.shape == y.weights.shape:
+    xp, even = namespace(x.values), x.weights is None and y.weights is None
+    if even and x.values.shape == y.values.shape:
         return None
 
-    def in_order(sample: Sample, line: _Line) -> Tensor:
-        if sample.given_weights is not None:
-            return take(sample.given_weights[..., None, :], line.order)
+    def weights_of(line: _Line) -> Tensor:
+        if line.weights is not None:
+            return line.weights
         # Ones add up without rounding. Without any weights, one plan serves every line.
-        even = x.given_weights is None and y.given_weights is None
         like = line.values[..., :1, :] if even else line.values
         return xp.ones_like(like, dtype=widest_float(like))
 
-    x_weights, y_weights = in_order(x, x_line), in_order(y, y_line)
+    x_weights, y_weights = weights_of(x), weights_of(y)
     x_levels, y_levels = x_weights.cumsum(axis=-1), y_weights.cumsum(axis=-1)
     # Equal shares of whole numbers stay equal in a product. XLA's quotient could part them.
     x_ranks, y_ranks, masses, merging_order = merged_plan(
@@ -108,7 +109,7 @@ def _plan(x: Sample, y: Sample, x_line: _Line, y_line: _Line) -> _Plan | None:
     # A parallel cumulative sum can leave a speck of mass on a row that has no weight.
     specks = (take(x_weights, x_ranks) == 0) | (take(y_weights, y_ranks) == 0)
     masses = masses - xp.where(specks | (masses <= NEGLIGIBLE_MASS), stop_gradient(masses), 0.0)
-    return _Plan(x_ranks, y_ranks, xp.astype(masses, x.points.dtype, copy=False), merging_order)
+    return _Plan(x_ranks, y_ranks, xp.astype(masses, x.values.dtype, copy=False), merging_order)
 
 
 def _shifts(x: _Line, y: _Line, plan: _Plan | None) -> Tensor:
