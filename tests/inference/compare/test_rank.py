@@ -46,6 +46,20 @@ def test_a_mixed_table_with_a_model_that_copies(rng):
     pyplot.close("all")
 
 
+def test_long_names_that_differ_in_the_middle_stay_apart(rng):
+    real, *made = rng.normal(size=(3, 60, 2))
+    names = [f"runs/a_long_name_of_an_experiment/seed_{j}/checkpoints/last.pt" for j in (1, 2)]
+    found = sm.rank(real, {names[0]: made[0] + 9, names[1]: made[1] + 20}, rng=0)
+    figure = found.plot()
+    figure.draw_without_rendering()
+    ticks = [tick.get_text() for tick in figure.axes[0].get_yticklabels()]
+    for name, line, tick in zip(names, str(found).splitlines()[1:3], ticks, strict=True):
+        assert name in line
+        assert name in tick
+        assert name in found.notes[0]
+    pyplot.close("all")
+
+
 def test_images_that_are_all_easy_to_tell(rng):
     real, *made = rng.normal(size=(4, 100, 3, 3))
     found = sm.rank(
@@ -141,6 +155,7 @@ def test_seeds_and_progress(rng, capsys):
     [
         ({"models": [np.ones((30, 2))]}, "^models must map"),
         ({"models": {}}, "^models must map"),
+        ({"models": dict.fromkeys([1, "1"], np.ones((30, 2)))}, "^models has 2 names.*'1'"),
         ({"models": {"a": np.ones((30, 3))}}, r"^models\['a'\].*wrong shape"),
         ({"models": {"a": np.ones((5, 2))}}, r"^models\['a'\] has 5 rows"),
         ({"train": np.ones((30, 3))}, "^train.*wrong shape"),

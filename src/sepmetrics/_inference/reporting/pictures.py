@@ -62,7 +62,7 @@ def draw_ranking(
     from matplotlib import pyplot
 
     count, places = 1 + (copied is not None), np.arange(len(names))
-    size = 2.5 + 3 * count, 1.1 + 0.35 * len(names)
+    size = max(2.5, 0.08 * max(map(len, names))) + 3 * count, 1.1 + 0.35 * len(names)
     figure = pyplot.figure(figsize=size, layout="constrained")
     axes = figure.subplots(1, count, sharey=True, squeeze=False)[0]
     colours, (values, lows, highs) = np.where(flagged, VERMILION, BLUE), np.transpose(distances)

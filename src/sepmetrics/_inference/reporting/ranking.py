@@ -1,7 +1,8 @@
 """What `rank` returns."""
 
 import math
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +18,11 @@ _NAME_CHARACTERS = 32
 _KEY = 'In a fault, x is the real rows and y the model\'s. "p" is for being nearer than the next.'
 
 
-def label(name: Hashable) -> str:
-    return shortened(str(name), _NAME_CHARACTERS)
+def labels(names: Iterable[Hashable]) -> dict[Hashable, str]:
+    """Long names are shortened, unless two would then read alike, as the paths of runs often do."""
+    short = {name: shortened(str(name), _NAME_CHARACTERS) for name in names}
+    counts = Counter(short.values())
+    return {name: own if counts[own] == 1 else repr(name) for name, own in short.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +58,10 @@ class Ranking:
     def _cells(self) -> list[list[str]]:
         copied = ["copied"] * (self.copied is not None)
         rows = [["", "model", "distance", "95% interval", "p", *copied, "largest fault"]]
-        for place, (name, report) in enumerate(self.reports.items(), 1):
+        for place, (name, label) in enumerate(labels(self.order).items(), 1):
+            report = self.reports[name]
             pvalues = [self.pvalues[name, other] for other in self.order[place : place + 1]]
-            row = [f"{place}.", label(name), f"{report.distance:.2f}"]
+            row = [f"{place}.", label, f"{report.distance:.2f}"]
             row.append("{:.2f} to {:.2f}".format(*report.distance_interval))
             row.append("".join("<0.001" if p < 0.001 else f"{p:.2g}" for p in pvalues))
             if self.copied is not None:
@@ -103,7 +108,7 @@ class Ranking:
         1
         """
         return draw_ranking(
-            list(map(label, self.order)),
+            list(labels(self.order).values()),
             [(report.distance, *report.distance_interval) for report in self.reports.values()],
             None if self.copied is None else list(self.copied.values()),
             [name in self._flagged for name in self.order],

@@ -2,9 +2,10 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import ndtr
@@ -12,7 +13,7 @@ from scipy.special import ndtr
 from ...._core.threads import tracked
 from ...._core.types import Seed
 from ...._core.validation import as_estimator_rng, check_flags
-from ...reporting.ranking import Ranking, label
+from ...reporting.ranking import Ranking, labels
 from ...reporting.sentences import listed
 from ..distance import Estimate
 from ..function import compare
@@ -33,8 +34,9 @@ _TOLD_APART = 0.05
 # Fewer rows leave the trees nothing to learn from.
 _MIN_ROWS = 20
 
+Name = TypeVar("Name", bound=Hashable)
 # For each model: its distance, that distance once rounding is alike, and its energy distance.
-Criteria = dict[Hashable, list[Estimate]]
+Criteria = dict[Name, list[Estimate]]
 
 
 def rank(
@@ -64,8 +66,8 @@ def rank(
         A `Ranking`, with the order, each model's distance and `Report`, and its share of copies.
 
     Raises:
-        ValueError: if there is no model, if a model's columns do not match those of `real`, or if a
-            sample has under 20 rows.
+        ValueError: if there is no model, if two names read alike, if a model's columns do not match
+            those of `real`, or if a sample has under 20 rows.
 
     See Also:
         `compare` describes the faults of one model, and `losses.combined` trains one.
@@ -79,6 +81,9 @@ def rank(
             "models must map at least one name to a model's rows, got "
             f"{'none' if isinstance(models, Mapping) else type(models).__name__}"
         )
+    text, count = Counter(map(str, models)).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"models has {count} names that read as {text!r}: give each its own")
     check_flags(progress=progress)
     rng = as_estimator_rng(rng)
     tables = {n: _table(f"models[{n!r}]", real, rows, categorical) for n, rows in models.items()}
@@ -88,7 +93,7 @@ def rank(
     copies = Copies(others.pop(), points, rng) if trained else None
     fewest = min(table.n_y for table in tables.values())
 
-    reports, copied, criteria = {}, {}, Criteria()
+    reports, copied, criteria = {}, {}, Criteria[Hashable]()
     for (name, table), rows in tracked(list(zip(tables.items(), others, strict=True)), progress):
         distance, rounded = held_out_distance(table, fewest, rng), rounded_alike(table)
         report = compare(real, models[name], categorical=categorical, rng=rng)
@@ -103,7 +108,9 @@ def rank(
 
     order = _order(criteria)
     flagged = [n for n in order if copies and copied[n].clear and copied[n].share >= _COPYING]
-    notes = _on_copies({n: copied[n] for n in order if copies}, flagged) + _on_criteria(criteria)
+    label = labels(order)
+    notes = _on_copies({label[n]: copied[n] for n in order if copies}, [label[n] for n in flagged])
+    notes += _on_criteria({label[n]: criteria[n] for n in order})
     if copies and copies.baseline:
         notes.append(
             "The rows of train are nearer to each other than to those of real, as if they were not "
@@ -136,8 +143,8 @@ def _table(name: str, real: Any, rows: Any, categorical: Any) -> PooledTable:
     return table
 
 
-def _order(criteria: Criteria, first: int = 0) -> tuple[Hashable, ...]:
-    def key(name: Hashable) -> list[float]:
+def _order(criteria: Criteria[Name], first: int = 0) -> tuple[Name, ...]:
+    def key(name: Name) -> list[float]:
         *distances, energy = (own.value for own in criteria[name][first:])
         return [*(min(value, _SATURATED) for value in distances), energy]
 
@@ -161,7 +168,7 @@ def _rounding_adds(distance: Estimate, rounded: Estimate) -> bool:
     return added >= _ROUNDING and _nearer([rounded], [distance]) <= _TOLD_APART
 
 
-def _on_criteria(criteria: Criteria) -> list[str]:
+def _on_criteria(criteria: Criteria[str]) -> list[str]:
     order, notes = _order(criteria), []
     if len(easy := [name for name in order if criteria[name][0].value >= _SATURATED]) > 1:
         ways = []
@@ -170,28 +177,28 @@ def _on_criteria(criteria: Criteria) -> list[str]:
         if sum(criteria[name][1].value >= _SATURATED for name in easy) > 1:
             ways.append("the energy distance")
         notes.append(
-            f"Nearly every row of {_names(easy)} can be told from a real one, so these are in "
+            f"Nearly every row of {listed(easy)} can be told from a real one, so these are in "
             f"order of {', and then of '.join(ways)}."
         )
     if moved := [name for name in order if _rounding_adds(*criteria[name][:2])]:
         values = listed([f"{max(criteria[name][1].value, 0):.2f}" for name in moved])
         notes.append(
-            f"Rounding adds to the distance of {_names(moved)}. With both sides rounded alike, it "
+            f"Rounding adds to the distance of {listed(moved)}. With both sides rounded alike, it "
             f"would be {values}."
         )
     without, pairs = _order(criteria, first=1), itertools.combinations(order, 2)
     turned = [(criteria[a], criteria[b]) for a, b in pairs if without.index(a) > without.index(b)]
     # Two models that neither order tells apart may change places by chance.
     if any(min(_nearer(a, b), _nearer(b[1:], a[1:])) <= _TOLD_APART for a, b in turned):
-        notes.append(f"With rounding alike, the order would be {', '.join(map(label, without))}.")
+        notes.append(f"With rounding alike, the order would be {', '.join(without)}.")
     return notes
 
 
-def _on_copies(copied: dict[Hashable, Copied], flagged: Sequence[Hashable]) -> list[str]:
+def _on_copies(copied: dict[str, Copied], flagged: Sequence[str]) -> list[str]:
     notes = []
     if flagged:
         notes.append(
-            f"Rows of {_names(flagged)} copy training rows. Copies can be near to the real rows "
+            f"Rows of {listed(flagged)} copy training rows. Copies can be near to the real rows "
             "with nothing learned, so their rank says little."
         )
     if any(math.isnan(own.share) for own in copied.values()):
@@ -200,13 +207,9 @@ def _on_copies(copied: dict[Hashable, Copied], flagged: Sequence[Hashable]) -> l
             "of train."
         )
     elif vague := [name for name, own in copied.items() if own.error > _VAGUE and not own.verbatim]:
-        amounts = [f"±{min(2 * copied[name].error, 1):.0%} for {label(name)}" for name in vague]
+        amounts = [f"±{min(2 * copied[name].error, 1):.0%} for {name}" for name in vague]
         notes.append(
             f"The share of copies is uncertain by {listed(amounts)}. More distinct rows in real, "
             "train and the model would narrow that."
         )
     return notes
-
-
-def _names(names: Sequence[Hashable]) -> str:
-    return listed(list(map(label, names)))
