@@ -57,6 +57,26 @@ def test_numpyro_and_arviz(rng):
             check(flat, **given)
 
 
+def test_a_deterministic_site_of_numpyro_is_named_if_it_is_blocked(rng):
+    numpyro, jnp = require("numpyro"), require("jax.numpy")
+
+    def model():
+        twice = numpyro.deterministic("twice", 2 * jnp.log(numpyro.sample("a", laws.LogNormal())))
+        numpyro.sample("y", laws.Normal(twice, 2), obs=0.0)
+
+    laws = numpyro.distributions
+    sampled = numpyro.handlers.block(model, lambda site: site["type"] == "deterministic")
+    given = {
+        "log_density": lambda draw: numpyro.infer.util.log_density(sampled, (), {}, draw)[0],
+        "constraints": {"a": "positive"},
+    }
+    # The prior and the likelihood each give log a a precision of 1.
+    logs = jnp.asarray(rng.normal(0, 0.5**0.5, (2, 300)))
+    (finding,) = check({"a": jnp.exp(logs), "twice": 2 * logs}, **given).findings
+    assert (finding.kind, finding.columns) == ("model", ("twice",))
+    assert check({"a": jnp.exp(logs)}, **given).pvalue > 0.01
+
+
 @pytest.mark.parametrize("name", ["torch", "jax"])
 def test_a_density_is_differentiated_by_the_library_of_the_draws(name, rng):
     xp = require({"torch": "torch", "jax": "jax.numpy"}[name])
