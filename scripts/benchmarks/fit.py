@@ -28,6 +28,8 @@ CORRECT: dict[str, Problem] = {
     "one such axis, spread over d = 20; 4 chains of 1000": problems.slow_axis,
     "Metropolis on logistic laws; d = 3, 4 chains of 1000": problems.logistic_chains,
     "Metropolis on t₃ laws; d = 2, 8 chains of 1000": problems.student_chains,
+    "emcee on logistic laws; d = 3, 16 walkers of 1500": partial(problems.ensemble, 16, 1500),
+    "the same with 64 walkers of 150": partial(problems.ensemble, 64, 150),
     "a scale and a simplex, by finite differences; n = 500": problems.constrained,
     "a funnel, with its density; d = 5, n = 1000": problems.funnel,
     "a banana, with its density; d = 2, n = 1000": problems.banana,
@@ -67,7 +69,7 @@ WRONG: dict[str, tuple[Problem, float]] = {
 SHARED: dict[str, tuple[Problem, float]] = {
     "the Boltzmann machine, noise of 0.01": (partial(problems.boltzmann_machine, 0.01), 0.3),
     "the Boltzmann machine, noise of 0.02": (partial(problems.boltzmann_machine, 0.02), 0.95),
-    "0.06 added to every column; d = 20, n = 300": (
+    "0.06 added to every column, with random signs; d = 20, n = 300": (
         lambda r: standard(r.normal(0, 1, (300, 20)) + r.choice([-0.06, 0.06], 20)),
         0,
     ),

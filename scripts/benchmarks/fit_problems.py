@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import emcee
 import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
@@ -57,6 +58,15 @@ def student_chains(rng: Generator) -> Arguments:
     return metropolis(
         lambda x: -2 * np.log(3 + x**2).sum(axis=-1), lambda x: -4 * x / (3 + x**2), start, 2.5, rng
     )
+
+
+def ensemble(walkers: int, steps: int, rng: Generator) -> Arguments:
+    """emcee's walkers move along lines through each other, so they are not independent chains."""
+    sampler = emcee.EnsembleSampler(walkers, 3, logistic_density, vectorize=True)
+    sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
+    sampler.run_mcmc(rng.logistic(size=(walkers, 3)), steps)
+    x = sampler.get_chain().swapaxes(0, 1)
+    return {"x": x, "score": -np.tanh(x / 2)}
 
 
 def faint_slow_part(rng: Generator) -> Arguments:
