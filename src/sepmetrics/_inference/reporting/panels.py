@@ -9,7 +9,7 @@ import numpy as np
 from ..._core.types import Array
 from ..._drawing.axes import bin_edges, name_rows, named_bars
 from ..._drawing.colours import BLACK, BLUE, ORANGE, SKY, VERMILION
-from .sentences import shortened
+from .sentences import shortened, shortened_apart
 from .views import Examples, Panel, Scatter, Trace, View
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def draw_importance(
 ) -> None:
     if len(shape) == 1:
         top = np.argsort(-importance, kind="stable")[: min(_BARS, np.count_nonzero(importance))]
-        named_bars(ax, [shortened(str(columns[index]), _TICK) for index in top], importance[top])
+        named_bars(ax, shortened_apart([columns[index] for index in top], _TICK), importance[top])
         ax.set(xlabel="importance", ylim=(max(len(top), _BARS / 2) - 0.5, -0.5))
         return
     image = ax.imshow(_flattened(importance.reshape(shape), np.sum), cmap="viridis", vmin=0)
@@ -73,7 +73,7 @@ def draw_sizes(ax: "Axes", columns: Sequence[Hashable], sizes: Array, flagged: A
         elif own.any():
             ax.plot(places[own[order]], sizes[order][own[order]], ".", color=colour, label=label)
     if named:
-        names = [shortened(str(columns[index]), _TICK) for index in order]
+        names = shortened_apart([columns[index] for index in order], _TICK)
         slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 3 else {}
         ax.set_xticks(places, names, size="small", **slant, **PLAIN)
     else:
@@ -121,7 +121,7 @@ def _draw_shares(ax: "Axes", view: View) -> None:
         view.samples, shares, (-0.2, 0.2), (BLUE, ORANGE), strict=True
     ):
         ax.barh(np.arange(len(shown)) + shift, own[shown], 0.4, color=colour, label=name)
-    name_rows(ax, [shortened(view.levels[level], _TICK) for level in shown])
+    name_rows(ax, shortened_apart([view.levels[level] for level in shown], _TICK))
     ax.set_ylim(len(shown) - 0.5 + flag / 2, -0.5 - flag / 2)
     ax.set_ylabel(shortened(view.label, _TICK + 4), **PLAIN)
     ax.set(xlabel="share of rows", xlim=(0, 1.05 * shares[:, shown].max(initial=0) or 1e-6))

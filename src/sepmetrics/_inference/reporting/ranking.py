@@ -22,7 +22,7 @@ def labels(names: Iterable[Hashable]) -> dict[Hashable, str]:
     """Long names are shortened, unless two would then read alike, as the paths of runs often do."""
     short = {name: shortened(str(name), _NAME_CHARACTERS) for name in names}
     counts = Counter(short.values())
-    return {name: own if counts[own] == 1 else repr(name) for name, own in short.items()}
+    return {name: own if counts[own] == 1 else str(name) for name, own in short.items()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from itertools import zip_longest
 
 import numpy as np
 
 _NAMED = 3
-_NAME_CHARACTERS = 60
+# A name may be a survey's question, which differs from the next by one word in the middle.
+NAME_CHARACTERS = 150
 _MAX_DECIMALS = 8
 _LONGEST_IN_FULL = 1e9
 
@@ -17,9 +19,24 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
 
 
+def shortened_apart(names: Sequence[Hashable], most: int) -> list[str]:
+    """Names that would be shortened alike start just before their first difference instead."""
+    texts = [" ".join(str(name).splitlines()) for name in names]
+    short = [shortened(text, most) for text in texts]
+    for label in set(short):
+        alike = [j for j, own in enumerate(short) if own == label]
+        if len(distinct := {texts[j] for j in alike}) > 1:
+            columns = enumerate(zip_longest(*distinct))
+            start = next(place for place, own in columns if len(set(own)) > 1) - most // 3
+            rests = shortened_apart(["…" + texts[j][start:] for j in alike], most)
+            for j, rest in zip(alike, rests, strict=True):
+                short[j] = rest
+    return short
+
+
 def called(name: Hashable) -> str:
     numbered = isinstance(name, int | np.integer)
-    return f"column {name}" if numbered else shortened(str(name), _NAME_CHARACTERS)
+    return f"column {name}" if numbered else shortened(str(name), NAME_CHARACTERS)
 
 
 def listed(texts: Sequence[str], conjunction: str = "and") -> str:

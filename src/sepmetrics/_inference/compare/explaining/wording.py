@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ...._core.types import Array
-from ...reporting.sentences import percents, shortened
+from ...reporting.sentences import NAME_CHARACTERS, percents, shortened
 from ..reading.categories import number_text
 from ..reading.times import EPOCH
 from ..table import Variable
@@ -23,7 +23,6 @@ DURATIONS = {
 }
 # Python's dates span the years 1 to 9999. These seconds do too, less a day for any zone.
 _FIRST_DATE, _LAST_DATE = -62_135_510_400, 253_402_214_400
-_LEVEL_LENGTH = 60
 
 
 def shares(flags: Array, sides: Sides) -> str:
@@ -41,7 +40,9 @@ def value(variable: Variable, number: float) -> str:
     if variable.kind == "category":
         level = variable.levels[int(number)]
         # Quotes show what is empty, or differs only by a space at one end.
-        return shortened(level if level and level == level.strip() else repr(level), _LEVEL_LENGTH)
+        return shortened(
+            level if level and level == level.strip() else repr(level), NAME_CHARACTERS
+        )
     if variable.kind == "duration":
         return _duration(number, 15)
     if variable.kind == "number" or not math.isfinite(number):
