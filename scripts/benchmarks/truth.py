@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
+from scipy import stats
 
 import sepmetrics as sm
 
@@ -14,6 +15,8 @@ from .report import Table
 RESAMPLES = 199
 # For each number of rows, the draws of each change in each table: alone, and with a second one.
 DRAWS = {200: (3, 2), 2000: (2, 1), 100_000: (0.25, 0.09)}
+LAWS = {"normal": stats.norm(), "exponential": stats.expon(), "t₃": stats.t(3)}
+BOTH_DRAWS = 100
 
 
 class Verdict(NamedTuple):
@@ -103,8 +106,32 @@ def show(title: str, verdicts: list[Verdict]) -> bool:
     return table.all_met
 
 
+def _both_covered(law: str, ratio: float, n_x: int, n_y: int, seed: int) -> list[float]:
+    """y is x's law, widened about its median and then moved. NaN where a finding is absent."""
+    rng, shift = np.random.default_rng(seed), 2 * max(ratio, 1)
+    x, y = (LAWS[law].rvs(size=n, random_state=rng) - LAWS[law].median() for n in (n_x, n_y))
+    findings = sm.compare(x, shift + ratio * y, n_resamples=39, rng=rng).findings
+    intervals = {finding.kind: finding.interval for finding in findings}
+    return [
+        intervals[kind][0] <= truth <= intervals[kind][1] if kind in intervals else np.nan
+        for kind, truth in (("shift", shift), ("spread", ratio))
+    ]
+
+
+def both_in_one_column() -> bool:
+    table = Table("Ratio of spreads", "Rows of x and y", "Shift is covered", "Spread is covered")
+    for ratio, rows in itertools.product((0.2, 2), ((300, 300), (60, 700), (700, 60))):
+        # Each law has seeds of its own, or their draws would not be independent.
+        seeds = enumerate(np.repeat(list(LAWS), BOTH_DRAWS))
+        tasks = (delayed(_both_covered)(law, ratio, *rows, seed) for seed, law in seeds)
+        rates = np.nanmean(np.array(Parallel(-1)(tasks), dtype=float), axis=0)
+        cells = [table.judged(f"{rate:.2f}", rate >= 0.9) for rate in rates]
+        table.row(f"{ratio:g}", "{} and {}".format(*rows), *cells)
+    return table.all_met
+
+
 def run() -> bool:
-    met = []
+    met = [both_in_one_column()]
     for title, tables in (("Developed on", DEVELOPED_ON), ("Kept aside", KEPT_ASIDE)):
         tasks = (delayed(_verdict)(*case) for case in cases(list(tables), DRAWS))
         met.append(show(title, [verdict for verdict in Parallel(-1)(tasks) if verdict]))

@@ -13,9 +13,11 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import roc_auc_score
 
 import sepmetrics as sm
+from sepmetrics._inference.compare.explaining.one_column.claims import column_claims
 from sepmetrics._inference.compare.explaining.several_columns.correlations import correlation_claim
 from sepmetrics._inference.compare.explaining.sides import Sides
 from sepmetrics._inference.compare.table import Variable
+from sepmetrics._inference.reporting.sentences import shortened_apart
 
 
 @pytest.fixture(autouse=True)
@@ -262,6 +264,47 @@ def test_alpha_and_min_size_change_the_list_and_not_the_test(rng):
 def test_bad_thresholds(options):
     with pytest.raises(ValueError, match=f"^{next(iter(options))} must be"):
         compare([1, 2], [3, 4], **options)
+
+
+@pytest.mark.parametrize(("ratio", "n_x", "n_y"), [(0.2, 300, 300), (5, 300, 300), (0.2, 60, 700)])
+def test_the_errors_of_a_shift_and_a_spread_in_one_column(ratio, n_x, n_y, rng):
+    """Against their scatter over fresh draws. A ratio's interval is symmetric in its logarithm."""
+    sides, shifts, spreads, draws = Sides(n_x, np.ones(n_x + n_y)), [], [], 600
+    for _ in range(draws):
+        values = np.append(rng.normal(size=n_x), rng.normal(10, ratio, n_y))
+        claims = column_claims(Variable(0, "", "number", values), sides, 0.01).claims
+        shifts += [(c.estimate, np.ptp(c.interval)) for c in claims if c.kind == "shift"]
+        own = [c for c in claims if c.kind == "spread"]
+        spreads += [(np.log(c.estimate), np.ptp(np.log(c.interval))) for c in own]
+    for found in (shifts, spreads):
+        estimates, widths = np.transpose(found)
+        errors = widths / (2 * stats.t.ppf(0.975, n_x - 1))
+        assert len(found) > 0.9 * draws
+        assert abs(errors.mean() / estimates.std() - 1) < 4 / np.sqrt(2 * draws)
+
+
+def test_a_shift_beside_a_spread_is_in_units_of_the_narrower_sample(rng):
+    narrow, wide = rng.normal(size=3000), rng.normal(2, 4, 3000)
+    for x, y in ((narrow, wide), (wide, narrow)):
+        (shift,) = (finding for finding in compare(x, y).findings if finding.kind == "shift")
+        assert f"{abs(shift.estimate) / narrow.std():#.2g} standard dev" in shift.description
+
+
+def test_a_logarithm_is_not_only_a_factor(rng):
+    x, y = rng.gamma(2, 3, (2, 600))
+    assert "shape" in [finding.kind for finding in compare(x, np.log(y)).findings]
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart(rng):
+    question = "How satisfied are you overall with the quality of the {} at this hotel last week?"
+    names = [question.format(word) for word in ("food", "room", "roof", "bar")]
+    x, y = (pd.DataFrame(rows, columns=names) for rows in rng.normal(size=(2, 200, 4)))
+    findings = compare(x, y + np.array([2, -1, 0, 0])).findings
+    assert [finding.description.partition(" is ")[0] for finding in findings] == names[:2]
+    ticks = shortened_apart([*names, "short", "short"], 20)
+    assert max(map(len, ticks)) == 20
+    assert ticks[4:] == ["short", "short"]
+    assert all(w in tick for w, tick in zip(("food", "room", "roof", "bar"), ticks, strict=False))
 
 
 def test_users_text_stays_text_and_stays_short(rng):

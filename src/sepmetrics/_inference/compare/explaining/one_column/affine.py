@@ -97,9 +97,20 @@ class AffineFit:
         """Of each row on the estimate, through the quantiles that it lies above."""
         parts = []
         for own, quantiles in zip(sides.split(values), (self._from, self._to), strict=True):
-            steps = edit.response * np.gradient(quantiles, self._levels)
+            steps = edit.response * self._sparsity(quantiles)
             parts.append(np.append(0, steps.cumsum())[np.searchsorted(quantiles, own)])
-        return np.append(parts[0] * math.prod(one.slope for one in self.edits), parts[1])
+        slope = math.prod(one.slope for one in self.edits)
+        parts[0] *= slope
+        if edit.kind is Kind.SHIFT:
+            # Beside a spread, the shift is that of x's median, which is an estimate too.
+            sparsity = np.interp(0.5, self._levels, self._sparsity(self._from))
+            parts[0] += (1 - slope) * sparsity * (sides.split(values)[0] > self._x.quantiles(0.5))
+        return np.concatenate(parts)
+
+    def _sparsity(self, quantiles: Array) -> Array:
+        """1 / density. Differences by level, not by normal score, would be too low in the tails."""
+        scores = ndtri(self._levels)
+        return np.gradient(quantiles, scores) * np.exp(scores**2 / 2) * math.sqrt(2 * math.pi)
 
     def _fitted(self, has_zero: bool) -> list[tuple[list[Edit], float]]:
         """Each single edit, and a spread with a shift; and what each costs beside its misfit."""

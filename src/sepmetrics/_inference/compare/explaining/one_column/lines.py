@@ -1,6 +1,7 @@
 """Claims of a shift, a factor or a spread."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ....reporting.sentences import called, factor, in_standard_deviations
 from ...table import Variable
 from .. import panels, wording
 from ..claims import Claim, Way
-from ..laws import Law, finite, laws_of, size_of, unit_of
+from ..laws import Law, finite, laws_of, unit_of, wasserstein
 from ..sides import Sides
 
 # These edits are sized without entries that lie this many central ranges beyond the rest.
@@ -25,11 +26,12 @@ def edit_claim(
     influence: Array,
     sides: Sides,
     laws: tuple[Law, Law],
-    least_unit: float = 0.0,
+    unit: float,
 ) -> Claim:
+    """`laws` have any other edit undone. `unit` is from the samples as they are."""
     rising = estimate > (kind is not Kind.SHIFT)
     if kind is Kind.SHIFT:
-        relative = in_standard_deviations(estimate / unit_of(*laws, least_unit))
+        relative = in_standard_deviations(estimate / unit)
         text = (
             f"{wording.moved(variable, rising)} in y by {wording.amount(variable, abs(estimate))}"
         )
@@ -53,7 +55,7 @@ def edit_claim(
         kind,
         (variable,),
         pvalue,
-        size_of(*laws, least_unit),
+        wasserstein(*laws) / unit,
         estimate,
         interval,
         f"{called(variable.name)} is {text}",
@@ -67,13 +69,14 @@ def matched_claim(variable: Variable, values: Array, sides: Sides) -> Claim:
     """For a change that only pairs show. Their noise cancels in a mean, and not in a quantile."""
     values = clipped(values)
     x, y = laws = laws_of(values, sides)
-    options = [edit_claim(variable, Kind.SHIFT, y.mean - x.mean, values, sides, laws)]
+    claim = partial(edit_claim, variable, sides=sides, laws=laws, unit=unit_of(x, y))
+    options = [claim(Kind.SHIFT, y.mean - x.mean, values)]
     if x.deviation * y.deviation:
         ratio = y.deviation / x.deviation
         scores = np.where(
             sides.in_y, (values - y.mean) / y.deviation, (values - x.mean) / x.deviation
         )
-        options.append(edit_claim(variable, Kind.SPREAD, ratio, ratio * scores**2 / 2, sides, laws))
+        options.append(claim(Kind.SPREAD, ratio, ratio * scores**2 / 2))
     return min(options, key=lambda claim: claim.pvalue).among(len(options))
 
 

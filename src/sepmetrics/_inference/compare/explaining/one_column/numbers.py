@@ -30,8 +30,8 @@ _BESIDE_ROUNDING = 0.03
 _SLACK = 6.0
 # Rows outside a range are put down to an edit that leaves under this share of them outside.
 _STILL_OUTSIDE = 0.3
-# A shape that is left after an edit is reported from this share of the edit's size.
-_LEFT_OVER = 0.25
+# A shape that is left after an edit is reported from this share of the edit's size, or this size.
+_LEFT_OVER, _LARGE_SHAPE = 0.25, 0.2
 # Further digits of a point of a grid come from the arithmetic.
 _GRID_DIGITS = 14
 # A cap has the other sample's share beyond it, within so many standard errors.
@@ -266,7 +266,7 @@ class NumberEdits:
         if edits:
             values = np.where(self._sides.in_y, values, fit(values))
         shape = shape_claim(self._variable, values, self._sides, None if edits else self._present)
-        least = _LEFT_OVER * max((claim.size for claim in edits), default=0)
+        least = min(_LEFT_OVER * max((claim.size for claim in edits), default=0), _LARGE_SHAPE)
         if shape.pvalue <= self._level and shape.size >= least:
             self.claims.append(shape)
 
@@ -276,16 +276,11 @@ class NumberEdits:
         for pair in fit.spikes:
             spikes |= values == np.where(sides.in_y, pair[1], pair[0])
         x, y = tamed(self._x), tamed(self._y)
+        unit = unit_of(x, y, self._least)
         x = x.moved(applied([other for other in fit.edits if other is not edit], x.values))
         influence = fit.influence(edit, values, sides)
         claim = edit_claim(
-            variable,
-            edit.kind,
-            edit.estimate,
-            influence,
-            sides.within(~spikes),
-            (x, y),
-            self._least,
+            variable, edit.kind, edit.estimate, influence, sides.within(~spikes), (x, y), unit
         )
         fixed = [a for a, b in fit.spikes if a == b and fit(np.array(a)) != a]
         # Findings are listed by size, so each must say for itself which rows it leaves out.
