@@ -9,10 +9,9 @@ import sepmetrics as sm
 
 from . import fit_problems as problems
 from .fit_problems import Arguments, autoregressive, standard
-from .power import FIT, LEVEL, POWER_DRAWS, RESAMPLES, rates
+from .power import FIT, LEVEL, LEVEL_DRAWS, POWER_DRAWS, RESAMPLES, rates
 
 Problem = Callable[[Generator], Arguments]
-LEVEL_DRAWS = 400
 
 CORRECT: dict[str, Problem] = {
     "independent; d = 3, n = 40": lambda r: standard(r.normal(size=(40, 3))),
