@@ -290,6 +290,36 @@ def test_a_shift_beside_a_spread_is_in_units_of_the_narrower_sample(rng):
         assert f"{abs(shift.estimate) / narrow.std():#.2g} standard dev" in shift.description
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+def test_other_units_that_are_stored_as_whole_numbers(swapped, rng):
+    metres, centimetres = rng.normal(1.7, 0.1, 400), rng.normal(170, 10, 400).round()
+    x, y, ratio = (centimetres, metres, 0.01) if swapped else (metres, centimetres, 100)
+    scaled, rounding = compare(x, y).findings
+    assert (scaled.kind, rounding.kind, rounding.estimate) == ("factor", "rounding", 1)
+    assert abs(scaled.estimate - ratio) < np.ptp(scaled.interval)
+    assert rounding.size < 0.1
+
+
+@pytest.mark.parametrize(("value", "share"), [(-999, 0.15), (-999, 0.04), (20, 0.3)])
+def test_a_shift_beside_a_value_that_stays_in_both_samples(value, share, rng):
+    x, y = np.where(rng.random((2, 600)) < share, value, rng.normal([[50], [65]], 10, (2, 600)))
+    (shift,) = compare(x, y).findings
+    assert abs(shift.estimate - 15) < np.ptp(shift.interval)
+    deviations = shift.estimate / min(own[own != value].std() for own in (x, y))
+    assert shift.description.endswith(
+        f"{deviations:.1f} standard deviations, where it is not {value}"
+    )
+
+
+def test_multiplied_counts_lose_no_value(rng):
+    sides = Sides(200, np.ones(400))
+    for _ in range(20):
+        values = rng.poisson(0.7, 400) * np.repeat([1.0, 12.0], 200)
+        (claim,) = column_claims(Variable(0, "", "number", values), sides, 1e-3).claims
+        assert claim.kind == "factor"
+        assert abs(np.log(claim.estimate / 12)) < np.ptp(np.log(claim.interval))
+
+
 def test_a_logarithm_is_not_only_a_factor(rng):
     x, y = rng.gamma(2, 3, (2, 600))
     assert "shape" in [finding.kind for finding in compare(x, np.log(y)).findings]
@@ -304,6 +334,7 @@ def test_long_names_that_differ_in_the_middle_stay_apart(rng):
     ticks = shortened_apart([*names, "short", "short"], 20)
     assert max(map(len, ticks)) == 20
     assert ticks[4:] == ["short", "short"]
+    assert len(set(shortened_apart([who + name for who in "AB" for name in names], 20))) == 8
     assert all(w in tick for w, tick in zip(("food", "room", "roof", "bar"), ticks, strict=False))
 
 

@@ -20,18 +20,18 @@ def shortened(text: str, most: int) -> str:
 
 
 def shortened_apart(names: Sequence[Hashable], most: int) -> list[str]:
-    """Names that would be shortened alike start just before their first difference instead."""
+    """Names that would be shortened alike skip from their start to their first difference."""
     texts = [" ".join(str(name).splitlines()) for name in names]
-    short = [shortened(text, most) for text in texts]
-    for label in set(short):
-        alike = [j for j, own in enumerate(short) if own == label]
-        if len(distinct := {texts[j] for j in alike}) > 1:
-            columns = enumerate(zip_longest(*distinct))
-            start = next(place for place, own in columns if len(set(own)) > 1) - most // 3
-            rests = shortened_apart(["…" + texts[j][start:] for j in alike], most)
-            for j, rest in zip(alike, rests, strict=True):
-                short[j] = rest
-    return short
+    short, start = [shortened(text, most) for text in texts], most // 4
+    labels = []
+    for text, label in zip(texts, short, strict=True):
+        alike = {other for other, own in zip(texts, short, strict=True) if own == label}
+        places = [j for j, own in enumerate(zip_longest(*alike)) if len(set(own)) > 1]
+        if places:
+            skipped = f"{text[:start]}…{text[places[0] - start :]}"
+            label = skipped if len(skipped) <= most else skipped[: most - 1] + "…"
+        labels.append(label)
+    return labels
 
 
 def called(name: Hashable) -> str:

@@ -15,6 +15,7 @@ from ....._core.types import Array
 from ....reporting.report import Kind
 from ..laws import Law
 from ..sides import Sides
+from .spikes import without_spikes
 
 # A tail's bin has at least so many rows, and the outermost level is at most this normal score.
 _BIN_ROWS, _MAX_SCORE = 4, 3.0
@@ -31,8 +32,6 @@ _LEFT = 0.35
 _LEFT_BY_SECOND = 0.6
 # No quantile counts as denser than this many times the median one, lest ties decide the fit.
 _MAX_DENSITY = 8.0
-# A value with this mass among much lighter neighbours is a spike, which interpolation would smear.
-_SPIKE_MASS, _SPIKE_RATIO, _SPIKE_GAP = 0.08, 4.0, 0.05
 # The square of a larger z-score would overflow.
 _MAX_Z = 1e100
 
@@ -58,7 +57,7 @@ class AffineFit:
     """
 
     def __init__(self, x: Law, y: Law, noise: float, has_zero: bool) -> None:
-        x, y, self.spikes = _without_spikes(x, y)
+        x, y, self.spikes = without_spikes(x, y)
         self._x, self._y, self._noise = x, y, noise
         fewest = min(x.rows, y.rows)
         reach = min(-ndtri(min(_BIN_ROWS / fewest, 0.25)), _MAX_SCORE)
@@ -76,6 +75,13 @@ class AffineFit:
 
     def __call__(self, values: Array) -> Array:
         return applied(self.edits, values)
+
+    def inverse(self, values: Array) -> Array:
+        return (values - self(np.array(0.0))) / self.slope
+
+    @property
+    def slope(self) -> float:
+        return math.prod(edit.slope for edit in self.edits)
 
     @property
     def equal(self) -> bool:
@@ -99,12 +105,12 @@ class AffineFit:
         for own, quantiles in zip(sides.split(values), (self._from, self._to), strict=True):
             steps = edit.response * self._sparsity(quantiles)
             parts.append(np.append(0, steps.cumsum())[np.searchsorted(quantiles, own)])
-        slope = math.prod(one.slope for one in self.edits)
-        parts[0] *= slope
+        parts[0] *= self.slope
         if edit.kind is Kind.SHIFT:
             # Beside a spread, the shift is that of x's median, which is an estimate too.
             sparsity = np.interp(0.5, self._levels, self._sparsity(self._from))
-            parts[0] += (1 - slope) * sparsity * (sides.split(values)[0] > self._x.quantiles(0.5))
+            above = sides.split(values)[0] > self._x.quantiles(0.5)
+            parts[0] += (1 - self.slope) * sparsity * above
         return np.concatenate(parts)
 
     def _sparsity(self, quantiles: Array) -> Array:
@@ -198,34 +204,7 @@ def applied(edits: list[Edit], values: Array) -> Array:
     return functools.reduce(lambda moved, edit: edit(moved), edits, values)
 
 
-def neighbours(law: Law, place: int) -> list[int]:
-    return [near for near in (place - 1, place + 1) if 0 <= near < len(law.values)]
-
-
 def _slope_response(source: Array, weights: Array) -> Array:
     """Of a least-squares line through 0. In units of the largest value, no square overflows."""
     unit = np.abs(source).max() or 1.0
     return weights * (source / unit) / (weights @ (source / unit) ** 2 or math.inf) / unit
-
-
-def _without_spikes(x: Law, y: Law) -> tuple[Law, Law, list[tuple[float, float]]]:
-    """The laws without any spike that both have at the same level; and its value in each."""
-    pairs = set()
-    for own, other in ((x, y), (y, x)):
-        for place in np.flatnonzero(own.masses >= _SPIKE_MASS).tolist():
-            near, match = neighbours(own, place), int(other.places(own.levels[place]))
-            if (
-                near
-                and own.masses[place] >= _SPIKE_RATIO * own.masses[near].max()
-                and (
-                    own.masses[place] > 0.5
-                    or np.abs(own.values[near] - own.values[place]).min()
-                    < _SPIKE_GAP * own.deviation
-                )
-                and other.masses[match] > own.masses[place] / 2
-            ):
-                pair = own.values[place], other.values[match]
-                pairs.add(pair if own is x else pair[::-1])
-    spikes = sorted(pairs)
-    rest = [law.where(~np.isin(law.values, [s[i] for s in spikes])) for i, law in enumerate((x, y))]
-    return (rest[0], rest[1], spikes) if min(len(law.values) for law in rest) > 1 else (x, y, [])

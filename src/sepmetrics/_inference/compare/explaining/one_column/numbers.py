@@ -14,11 +14,12 @@ from .. import panels, wording
 from ..claims import Claim, Way, share_of
 from ..laws import Law, finite, laws_of, size_of, unit_of, wasserstein
 from ..sides import Sides, two_sided
-from .affine import AffineFit, Edit, applied, neighbours
+from .affine import AffineFit, Edit, applied
 from .lines import centred_ranks, edit_claim, matched_claim, tamed
 from .rounding import Grid, coarser_grid
 from .shapes import shape_claim
 from .shares import share_claim
+from .spikes import neighbours
 
 # Special values and stretches outside the other's range that one column may have.
 _MAX_STEPS = 3
@@ -32,6 +33,8 @@ _SLACK = 6.0
 _STILL_OUTSIDE = 0.3
 # A shape that is left after an edit is reported from this share of the edit's size, or this size.
 _LEFT_OVER, _LARGE_SHAPE = 0.25, 0.2
+# From this ratio of scales, a sample that is rounded on the other's grid would lose its shape.
+_OTHER_UNITS = 1.6
 # Further digits of a point of a grid come from the arithmetic.
 _GRID_DIGITS = 14
 # A cap has the other sample's share beyond it, within so many standard errors.
@@ -105,8 +108,13 @@ class NumberEdits:
         on_grid = grid.holds(values)
         if (pvalue := two_sided(z := sides.z(on_grid))) > self._level:
             return
-        rounded, (own, other) = grid.nearest(values), "yx" if z > 0 else "xy"
-        finer = sides.in_y == (z < 0)
+        finer, (own, other) = sides.in_y == (z < 0), "yx" if z > 0 else "xy"
+        rounded, unit = grid.nearest(values), unit_of(self._x, self._y)
+        fit = self._fit(self._x, self._y)
+        if max(fit.slope, 1 / fit.slope) > _OTHER_UNITS and fit.explains:
+            there, back = (fit, fit.inverse) if z > 0 else (fit.inverse, fit)
+            rounded = np.where(finer, back(grid.nearest(there(values))), values)
+            unit = (self._x if z > 0 else self._y).deviation
         moved = np.abs(rounded - values) @ (sides.weights * finer) / (sides.weights @ finer)
         step = wording.amount(variable, grid.step)
         label = f"{self._name}: distance from the grid, in steps"
@@ -114,7 +122,7 @@ class NumberEdits:
             Kind.ROUNDING,
             (variable,),
             pvalue,
-            min(moved / unit_of(self._x, self._y), size_of(self._x, self._y)),
+            min(moved / unit, size_of(self._x, self._y)),
             grid.step,
             (grid.step, grid.step),
             f"{self._name} is rounded to steps of {step} in {own}, and not in {other}",
@@ -150,6 +158,8 @@ class NumberEdits:
         # So is one that lies between values that the samples have in common.
         between = other.values[0] < value < other.values[-1] and value not in other.values
         special |= between and own.masses @ np.isin(own.values, other.values) > 0.7 * (1 - mass)
+        # Multiplied counts have their zeros in common, and the edit accounts for the rest.
+        special &= not (fit.exact and not fit.equal and self._only_moved(fit, own, place))
         if not special and not self._alone_explains(fit, lambda values: values != value):
             return False
         # The other sample may have these rows near the value, as after a little noise.
@@ -264,7 +274,8 @@ class NumberEdits:
             return
         values = self._values
         if edits:
-            values = np.where(self._sides.in_y, values, fit(values))
+            stays = self._sides.in_y | np.isin(values, [a for a, b in fit.spikes if a == b])
+            values = np.where(stays, values, fit(values))
         shape = shape_claim(self._variable, values, self._sides, None if edits else self._present)
         least = min(_LEFT_OVER * max((claim.size for claim in edits), default=0), _LARGE_SHAPE)
         if shape.pvalue <= self._level and shape.size >= least:
@@ -275,16 +286,22 @@ class NumberEdits:
         spikes = np.zeros(len(values), dtype=bool)
         for pair in fit.spikes:
             spikes |= values == np.where(sides.in_y, pair[1], pair[0])
-        x, y = tamed(self._x), tamed(self._y)
-        unit = unit_of(x, y, self._least)
-        x = x.moved(applied([other for other in fit.edits if other is not edit], x.values))
-        influence = fit.influence(edit, values, sides)
-        claim = edit_claim(
-            variable, edit.kind, edit.estimate, influence, sides.within(~spikes), (x, y), unit
-        )
         fixed = [a for a, b in fit.spikes if a == b and fit(np.array(a)) != a]
+        x, y = tamed(self._x), tamed(self._y)
+        edited = x.moved(applied([other for other in fit.edits if other is not edit], x.values))
+        # The sentence speaks of the rows that moved, and the size of the whole column.
+        moving = [tamed(law.where(~np.isin(law.values, fixed))) for law in (self._x, self._y)]
+        claim = edit_claim(
+            variable,
+            edit.kind,
+            edit.estimate,
+            fit.influence(edit, values, sides),
+            sides.within(~spikes),
+            (edited, y),
+            unit_of(moving[0], moving[1], self._least),
+        ).with_(size=wasserstein(edited, y) / unit_of(x, y, self._least))
         # Findings are listed by size, so each must say for itself which rows it leaves out.
-        aside = self._set_aside + [wording.value(variable, value) for value in fixed[:1]]
+        aside = self._set_aside + [wording.value(variable, value) for value in fixed]
         if not aside and sides is self._present:
             return claim
         state = f"not {' or '.join(aside)}" if aside else "finite"
