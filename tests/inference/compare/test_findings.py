@@ -311,6 +311,13 @@ def test_a_shift_beside_a_value_that_stays_in_both_samples(value, share, rng):
     )
 
 
+def test_a_sentinel_does_not_hide_the_size_of_a_shift(rng):
+    ages = rng.normal([[50], [65]], 10, (2, 600)).round()
+    x, y = np.where(rng.random((2, 600)) < 0.04, -999, ages)
+    (shift,) = compare(x, y, min_size=1).findings
+    assert shift.kind == "shift"
+
+
 def test_multiplied_counts_lose_no_value(rng):
     sides = Sides(200, np.ones(400))
     for _ in range(20):

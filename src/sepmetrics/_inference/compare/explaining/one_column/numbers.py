@@ -19,7 +19,7 @@ from .lines import centred_ranks, edit_claim, matched_claim, tamed
 from .rounding import Grid, coarser_grid
 from .shapes import shape_claim
 from .shares import share_claim
-from .spikes import neighbours
+from .spikes import neighbours, sentinels
 
 # Special values and stretches outside the other's range that one column may have.
 _MAX_STEPS = 3
@@ -56,6 +56,7 @@ class NumberEdits:
         self._grid: Grid | None = None
         self._set_aside: list[str] = []
         self._infinite()
+        self._sentinels()
         if self._x.rows and self._y.rows and (grid := coarser_grid(self._x, self._y)):
             self._rounding(grid)
         for _ in range(_MAX_STEPS + 1):
@@ -89,8 +90,17 @@ class NumberEdits:
 
     def _infinite(self) -> None:
         """No edit moves an infinite entry, so only its share can differ."""
+        self._compare_only_shares([math.inf, -math.inf])
+
+    def _sentinels(self) -> None:
+        """Left among the other values, one would inflate every standard deviation."""
+        if values := sentinels(self._x, self._y):
+            self._compare_only_shares(values)
+            self._set_aside += [wording.value(self._variable, value) for value in values]
+
+    def _compare_only_shares(self, values: list[float]) -> None:
         variable, size = self._variable, size_of(self._x, self._y, self._least)
-        for value in (math.inf, -math.inf):
+        for value in values:
             if (flags := (variable.values == value) & (self._present.weights > 0)).any():
                 state = wording.value(variable, value)
                 claim = share_claim(Kind.VALUES, variable, flags, state, self._present)
@@ -111,7 +121,8 @@ class NumberEdits:
         finer, (own, other) = sides.in_y == (z < 0), "yx" if z > 0 else "xy"
         rounded, unit = grid.nearest(values), unit_of(self._x, self._y)
         fit = self._fit(self._x, self._y)
-        if max(fit.slope, 1 / fit.slope) > _OTHER_UNITS and fit.explains:
+        scaled = max(fit.slope, 1 / fit.slope) > _OTHER_UNITS and fit.explains
+        if scaled and not self._fit(*laws_of(rounded, sides)).equal:
             there, back = (fit, fit.inverse) if z > 0 else (fit.inverse, fit)
             rounded = np.where(finer, back(grid.nearest(there(values))), values)
             unit = (self._x if z > 0 else self._y).deviation

@@ -12,11 +12,18 @@ _MASS, _OVER_NEIGHBOURS = 0.08, 4.0
 # A point of a coarse grid may be as heavy. A spike is also this near to a neighbour, in standard
 # deviations, or has this many times the mass of any other value.
 _GAP, _OVER_ALL = 0.05, 10.0
+# Among fewer values, a far one is a level like any other.
+_FEWEST_VALUES = 5
+
+
+def sentinels(x: Law, y: Law) -> list[float]:
+    """Values that recur in both samples, and lie further from the rest than the rest are wide."""
+    return sorted(_far_ends(x) & _far_ends(y))
 
 
 def without_spikes(x: Law, y: Law) -> tuple[Law, Law, list[tuple[float, float]]]:
     """The laws without any spike that both have at the same level; and its value in each."""
-    pairs = {(value, value) for value in _far_ends(x) & _far_ends(y)}
+    pairs = set()
     for own, other in ((x, y), (y, x)):
         for place in np.flatnonzero(own.masses >= _MASS).tolist():
             match = int(other.places(own.levels[place]))
@@ -44,8 +51,11 @@ def _is_a_spike(law: Law, place: int) -> bool:
 
 
 def _far_ends(law: Law) -> set[float]:
-    """The lowest or highest value, if it is further from the rest than the rest are wide."""
-    if len(law.values) < 3:
+    if len(law.values) < _FEWEST_VALUES:
         return set()
-    ends = (law.values[[0, 1, -1]], law.values[[-1, -2, 0]])
-    return {end for end, near, far in ends if abs(end - near) > abs(near - far)}
+    ends = set()
+    for places in ([0, 1, -1], [-1, -2, 0]):
+        end, near, far = law.values[places]
+        if abs(end - near) > abs(near - far) and round(law.masses[places[0]] * law.rows) > 1:
+            ends.add(float(end))
+    return ends
