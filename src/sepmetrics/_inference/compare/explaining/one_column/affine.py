@@ -84,6 +84,11 @@ class AffineFit:
         return math.prod(edit.slope for edit in self.edits)
 
     @property
+    def fixed(self) -> list[float]:
+        """The spikes that both samples have at the same value."""
+        return [in_x for in_x, in_y in self.spikes if in_x == in_y]
+
+    @property
     def equal(self) -> bool:
         """Whether the laws are within noise of each other as they are."""
         return self._misfit([]) <= self._limit

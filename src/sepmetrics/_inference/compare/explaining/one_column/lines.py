@@ -12,7 +12,7 @@ from ....reporting.sentences import called, factor, in_standard_deviations
 from ...table import Variable
 from .. import panels, wording
 from ..claims import Claim, Way
-from ..laws import Law, finite, laws_of, unit_of, wasserstein
+from ..laws import Law, finite, laws_of, size_of, unit_of
 from ..sides import Sides
 
 # These edits are sized without entries that lie this many central ranges beyond the rest.
@@ -25,10 +25,11 @@ def edit_claim(
     estimate: float,
     influence: Array,
     sides: Sides,
-    laws: tuple[Law, Law],
+    x: Law,
+    size: float,
     unit: float,
 ) -> Claim:
-    """`laws` have any other edit undone. `unit` is from the samples as they are."""
+    """A spread is about the median of `x`. `unit` is the standard deviation in a sentence."""
     rising = estimate > (kind is not Kind.SHIFT)
     if kind is Kind.SHIFT:
         relative = in_standard_deviations(estimate / unit)
@@ -45,7 +46,7 @@ def edit_claim(
             np.clip(sides.interval(math.log(estimate), influence / estimate), -700, 700)
         )
         interval, pvalue = (low, high), sides.pvalue(math.log(estimate), influence / estimate)
-    centre = {Kind.SPREAD: float(laws[0].quantiles(0.5)), Kind.FACTOR: 0.0}.get(kind)
+    centre = {Kind.SPREAD: float(x.quantiles(0.5)), Kind.FACTOR: 0.0}.get(kind)
 
     def scores() -> Array:
         own = variable.values if centre is None else np.abs(variable.values - centre)
@@ -55,7 +56,7 @@ def edit_claim(
         kind,
         (variable,),
         pvalue,
-        wasserstein(*laws) / unit,
+        size,
         estimate,
         interval,
         f"{called(variable.name)} is {text}",
@@ -68,8 +69,8 @@ def edit_claim(
 def matched_claim(variable: Variable, values: Array, sides: Sides) -> Claim:
     """For a change that only pairs show. Their noise cancels in a mean, and not in a quantile."""
     values = clipped(values)
-    x, y = laws = laws_of(values, sides)
-    claim = partial(edit_claim, variable, sides=sides, laws=laws, unit=unit_of(x, y))
+    x, y = laws_of(values, sides)
+    claim = partial(edit_claim, variable, sides=sides, x=x, size=size_of(x, y), unit=unit_of(x, y))
     options = [claim(Kind.SHIFT, y.mean - x.mean, values)]
     if x.deviation * y.deviation:
         ratio = y.deviation / x.deviation

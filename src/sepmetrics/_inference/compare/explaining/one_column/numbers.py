@@ -90,7 +90,8 @@ class NumberEdits:
 
     def _infinite(self) -> None:
         """No edit moves an infinite entry, so only its share can differ."""
-        self._compare_only_shares([math.inf, -math.inf])
+        if np.isinf(self._variable.values).any():
+            self._compare_only_shares([math.inf, -math.inf])
 
     def _sentinels(self) -> None:
         """Left among the other values, one would inflate every standard deviation."""
@@ -211,8 +212,7 @@ class NumberEdits:
         )
         pooled = (mass * own.rows + match * other.rows) / (own.rows + other.rows)
         error = math.sqrt(max(pooled * (1 - pooled), 0) * (1 / own.rows + 1 / other.rows))
-        stays = any(first == second for first, second in fit.spikes)
-        return not stays and abs(mass - match) <= 3 * error + 1e-9
+        return not fit.fixed and abs(mass - match) <= 3 * error + 1e-9
 
     def _outside(self, fit: AffineFit) -> bool:
         """Rows of one sample beyond the range of the other."""
@@ -285,7 +285,7 @@ class NumberEdits:
             return
         values = self._values
         if edits:
-            stays = self._sides.in_y | np.isin(values, [a for a, b in fit.spikes if a == b])
+            stays = self._sides.in_y | np.isin(values, fit.fixed)
             values = np.where(stays, values, fit(values))
         shape = shape_claim(self._variable, values, self._sides, None if edits else self._present)
         least = min(_LEFT_OVER * max((claim.size for claim in edits), default=0), _LARGE_SHAPE)
@@ -297,20 +297,25 @@ class NumberEdits:
         spikes = np.zeros(len(values), dtype=bool)
         for pair in fit.spikes:
             spikes |= values == np.where(sides.in_y, pair[1], pair[0])
-        fixed = [a for a, b in fit.spikes if a == b and fit(np.array(a)) != a]
+        fixed = [value for value in fit.fixed if fit(np.array(value)) != value]
         x, y = tamed(self._x), tamed(self._y)
         edited = x.moved(applied([other for other in fit.edits if other is not edit], x.values))
-        # The sentence speaks of the rows that moved, and the size of the whole column.
-        moving = [tamed(law.where(~np.isin(law.values, fixed))) for law in (self._x, self._y)]
+        unit = unit_of(x, y, self._least)
+        size = wasserstein(edited, y) / unit
+        if fixed:
+            # The size is that of the whole column, but the sentence is about the rows that moved.
+            x, y = (tamed(law.where(~np.isin(law.values, fixed))) for law in (self._x, self._y))
+            unit = unit_of(x, y, self._least)
         claim = edit_claim(
             variable,
             edit.kind,
             edit.estimate,
             fit.influence(edit, values, sides),
             sides.within(~spikes),
-            (edited, y),
-            unit_of(moving[0], moving[1], self._least),
-        ).with_(size=wasserstein(edited, y) / unit_of(x, y, self._least))
+            edited,
+            size,
+            unit,
+        )
         # Findings are listed by size, so each must say for itself which rows it leaves out.
         aside = self._set_aside + [wording.value(variable, value) for value in fixed]
         if not aside and sides is self._present:
