@@ -288,6 +288,8 @@ def test_a_shift_beside_a_spread_is_in_units_of_the_narrower_sample(rng):
     for x, y in ((narrow, wide), (wide, narrow)):
         (shift,) = (finding for finding in compare(x, y).findings if finding.kind == "shift")
         assert f"{abs(shift.estimate) / narrow.std():#.2g} standard dev" in shift.description
+        # W₁ is the gap in means, up to a noise of about 2 / √n of the wider deviation.
+        assert abs(shift.size - abs(shift.estimate) / narrow.std()) < 2 * 4 / np.sqrt(3000)
 
 
 @pytest.mark.parametrize("swapped", [False, True])
@@ -298,6 +300,9 @@ def test_other_units_that_are_stored_as_whole_numbers(swapped, rng):
     assert (scaled.kind, rounding.kind, rounding.estimate) == ("factor", "rounding", 1)
     assert abs(scaled.estimate - ratio) < np.ptp(scaled.interval)
     assert rounding.size < 0.1
+    # A row moves by a uniform share of half a step, with mean 1/4 and deviation 0.144.
+    moved = rounding.size * metres.std() * scaled.estimate ** (-1 if swapped else 1)
+    assert abs(moved - 0.25) < 4 * 0.144 / np.sqrt(400)
 
 
 @pytest.mark.parametrize(("value", "share"), [(-999, 0.15), (-999, 0.04), (20, 0.3)])
