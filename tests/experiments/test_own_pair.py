@@ -214,6 +214,25 @@ def test_a_pair_that_ignores_its_generator_is_refused():
         sweep(pair, [2], metrics="f2_ipm", samples=20, repetitions=2, jobs=1)
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_sample_size_refuses_a_pair_with_a_seed_of_its_own(side):
+    def pair(n, dim, rng):
+        samples = [rng.normal(size=(n, dim)), rng.normal(size=(n, dim))]
+        samples[side] = np.random.default_rng(0).normal(size=(n, dim))
+        return samples
+
+    with pytest.raises(ValueError, match=f"at dim = 2, .*the same {'xy'[side]} twice"):
+        sample_size(pair, [2], tests="f2", jobs=1)
+
+
+def test_sample_size_accepts_a_point_mass():
+    def pair(n, dim, rng):
+        return np.zeros((n, dim)), rng.normal(size=(n, dim)) + 9
+
+    (row,) = sample_size(pair, [1], tests="f2", draws=20, jobs=1).rows
+    assert row["mean"] == 8
+
+
 def test_a_metric_that_falls_is_resolved_and_gets_columns_from_flat_samples():
     def pair(n, dim, rng):
         return rng.normal(size=n), rng.normal(size=n) + 5

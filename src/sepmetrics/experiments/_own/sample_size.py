@@ -1,5 +1,6 @@
 """The rows that each test needs, on a pair that the user gives."""
 
+import copy
 import math
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from .._arguments import MAX_REPETITIONS
 from .._run.cells import MIN_SAMPLES, Cell, Experiment
 from .._studies.crossing import LEVEL, Crossing
 from .._studies.rows_needed import TESTS, needed_row, rows_needed
+from .repeats import CHECKED_ROWS, check_fresh, checksum
 from .result import Sweep
 from .running import Pair, as_dims, as_named, drawn, run
 from .snapshot import Snapshot
@@ -56,8 +58,8 @@ def sample_size(
         A `Sweep`, with a row for each dimension and test.
 
     Raises:
-        ValueError: if `pair` raises, or returns a wrong shape or NaN. The other cells are finished
-            first, and are kept in `results`.
+        ValueError: if `pair` raises, repeats its draws, or returns a wrong shape or NaN. The other
+            cells are finished first, and are kept in `results`.
 
     See Also:
         `sweep` measures the metrics on the same pair.
@@ -103,5 +105,10 @@ def _cost(cell: Cell) -> float:
 def _measure(code: Snapshot, cell: Cell, rng: np.random.Generator) -> dict[str, float]:
     pair, tests, power = code.load()
     name, function = tests[cell.repetition]
+    # The check draws from a copy, so that the search does not depend on it.
+    rows, spare = min(CHECKED_ROWS, cell.samples), copy.deepcopy(rng)
+    twice = [drawn(pair, rows, cell.dim, spare) for _ in range(2)]
+    for side, samples in zip("xy", zip(*twice, strict=True), strict=True):
+        check_fresh(side, [checksum(sample) for sample in samples], "twice")
     draw = partial(drawn, pair, dim=cell.dim, rng=rng)
     return rows_needed(draw, name, function, power, cell, rng)._asdict()

@@ -1,7 +1,6 @@
 """Metrics against the dimension, on a pair that the user gives."""
 
 import math
-import zlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -16,6 +15,7 @@ from ..._metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
 from .._arguments import MAX_REPETITIONS
 from .._run.cells import MIN_SAMPLES, Cell, Experiment
 from .._studies.series import Row, mean_row, unbiased_row
+from .repeats import check_fresh, checksum
 from .result import Sweep
 from .running import Pair, as_dims, as_named, drawn, run
 from .snapshot import Snapshot
@@ -29,8 +29,6 @@ _HOLDOUT = 0.5
 _LEVEL = 0.01
 # The keys of the samples' checksums in a cell. No metric or floor can have such a name.
 _CHECKSUMS = {side: f"{side}_baseline_baseline" for side in "xy"}
-# With fewer distinct values than this, two honest draws may be equal.
-_VARIED = 12
 
 
 def sweep(
@@ -71,8 +69,8 @@ def sweep(
         A `Sweep`, with a row for each dimension and series.
 
     Raises:
-        ValueError: if `pair` raises, or returns a wrong shape or NaN. The other cells are finished
-            first, and are kept in `results`.
+        ValueError: if `pair` raises, repeats its draws, or returns a wrong shape or NaN. The other
+            cells are finished first, and are kept in `results`.
 
     See Also:
         `sample_size` finds the rows that a test needs on the same pair.
@@ -108,7 +106,8 @@ def sweep(
     rows, unresolved = [], set()
     for dim in dims:
         own = [stored[cell] for cell in cells if cell.dim == dim]
-        _check_fresh(dim, own)
+        for side, key in _CHECKSUMS.items():
+            check_fresh(side, [one[key] for one in own], f"in every repetition at dim = {dim}")
         for name, function in named.items():
             found, floor = (np.array([one[name + end] for one in own]) for end in ("", "_baseline"))
             builtin = "" if function else name
@@ -147,7 +146,7 @@ def _measure(code: Snapshot, cell: Cell, rng: np.random.Generator) -> dict[str, 
     pair, metrics = code.load()
     # One call gives the rows of the floor too, since each call may draw a new hidden axis.
     x, y = drawn(pair, 2 * cell.samples, cell.dim, rng)
-    values = {key: _checksum(own) for key, own in zip(_CHECKSUMS.values(), (x, y), strict=True)}
+    values = {key: checksum(own) for key, own in zip(_CHECKSUMS.values(), (x, y), strict=True)}
     first, second = np.split(x[rng.permutation(len(x))], 2)
     y = y[rng.permutation(len(y))[: cell.samples]]
     for name, function in metrics.items():
@@ -156,21 +155,6 @@ def _measure(code: Snapshot, cell: Cell, rng: np.random.Generator) -> dict[str, 
             value = float(function(*own)) if function else _estimate(name, *own, rng)
             values[name + end] = as_real(f"the value of metrics[{name!r}]", value)
     return values
-
-
-def _checksum(sample: Array) -> float:
-    top = np.ascontiguousarray(sample[:256])
-    return float(zlib.crc32(top.tobytes())) if len(np.unique(top)) >= _VARIED else 0.0
-
-
-def _check_fresh(dim: int, cells: list[dict[str, float]]) -> None:
-    """Repetitions that share their rows agree with each other, and noise would pass for signal."""
-    for side, key in _CHECKSUMS.items():
-        if len(cells) > 1 and cells[0][key] and all(one[key] == cells[0][key] for one in cells):
-            raise ValueError(
-                f"pair returned the same {side} in every repetition at dim = {dim}: draw from the "
-                "rng that it is given, as in law.rvs(size, random_state=rng)"
-            )
 
 
 def _estimate(name: str, x: Array, y: Array, rng: np.random.Generator) -> float:
