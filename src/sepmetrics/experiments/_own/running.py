@@ -92,7 +92,8 @@ def run(
         if failed := {c.dim: store.note(c, ".failed") for c in cells if c not in stored}:
             causes = "; ".join(f"at dim = {dim}, {cause}" for dim, cause in failed.items())
             kept = f" The other {len(stored)} cells are kept in {results}." if results else ""
-            raise ValueError(f"{len(cells) - len(stored)} cells failed: {causes}.{kept}")
+            count = len(cells) - len(stored)
+            raise ValueError(f"{count} cell{'' if count == 1 else 's'} failed: {causes}.{kept}")
     return stored
 
 
