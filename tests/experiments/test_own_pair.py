@@ -225,6 +225,18 @@ def test_sample_size_refuses_a_pair_with_a_seed_of_its_own(side):
         sample_size(pair, [2], tests="f2", jobs=1)
 
 
+def test_repeated_draws_are_refused_from_12_distinct_values():
+    def cycle(distinct):
+        def pair(n, dim, rng):
+            return np.arange(n) % distinct, rng.normal(size=n)
+
+        return sweep(pair, [1], metrics="f2_ipm", samples=20, repetitions=2, jobs=1)
+
+    assert cycle(11).rows[0]["mean"] > 0
+    with pytest.raises(ValueError, match="the same x in every repetition"):
+        cycle(12)
+
+
 def test_sample_size_accepts_a_point_mass():
     def pair(n, dim, rng):
         return np.zeros((n, dim)), rng.normal(size=(n, dim)) + 9

@@ -250,6 +250,13 @@ def test_pairs_narrow_the_interval(rng):
     assert np.ptp(finding.interval) < 0.04
 
 
+def test_a_change_that_only_pairs_show_is_sized_by_the_wasserstein_distance(rng):
+    x = rng.normal(size=300)
+    y = x + 0.05 + 0.1 * rng.normal(size=300)
+    (finding,) = compare(x, y, paired=True).findings
+    assert_allclose(finding.size, stats.wasserstein_distance(x, y) / min(x.std(), y.std()))
+
+
 def test_alpha_and_min_size_change_the_list_and_not_the_test(rng):
     x, y = rng.normal(size=(2, 2000, 3))
     y += [1, 0.3, 0]
