@@ -1,6 +1,7 @@
 """Checks of array arguments. Every failure is a ValueError that names the argument."""
 
 import contextlib
+import reprlib
 from collections.abc import Hashable
 from typing import Any
 
@@ -51,7 +52,9 @@ def as_array(name: str, value: Any) -> Array:
     array = np.asarray(masked)
     kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
     if any(issubclass(kind, str | bytes) for kind in kinds):
-        raise ValueError(f"{name} must be numeric, but contains text")
+        text = next((entry for entry in array.flat if isinstance(entry, str | bytes)), "")
+        shown = reprlib.repr(text.item() if isinstance(text, np.generic) else text)
+        raise ValueError(f"{name} must be numeric, but contains text, such as {shown}")
     if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
         raise ValueError(f"{name} must be real, but contains complex numbers")
     if array.dtype.kind not in "biufO":

@@ -14,6 +14,8 @@ from numpy.testing import assert_array_equal
 
 import sepmetrics as sm
 from sepmetrics._inference.compare.designs.groups import as_design
+from sepmetrics._inference.compare.reading.text import parse_number
+from sepmetrics._inference.compare.reading.times import parse_date
 from sepmetrics._inference.compare.table import as_pooled_table
 
 RUN = np.arange(300)
@@ -346,3 +348,52 @@ def test_groups_of_other_sizes_get_a_note(x_sizes, y_sizes, noted):
     x, y = (np.repeat(np.arange(len(sizes)), sizes) for sizes in (x_sizes, y_sizes))
     report = compare(0 * x, 0 * y, x_groups=x, y_groups=100 + y)
     assert ("same number of rows" in " ".join(str(report).split())) == noted
+
+
+AMOUNTS = np.random.default_rng(0).lognormal(5, 1, 600)
+MINUTES = pd.Timestamp("2021-03-25") + pd.to_timedelta(SCATTERED, "min")
+FORMATTED = {
+    "thousands": [f"{1000 * value:,.2f}" for value in AMOUNTS],
+    "currency": [f"${value:.2f}" for value in AMOUNTS],
+    "decimal comma": [f"{value:.2f}".replace(".", ",") for value in AMOUNTS],
+    "dates": list(MINUTES.strftime("%m/%d/%Y %H:%M")),
+    "a comma above 999": [f"{value:,.2f}" for value in AMOUNTS],
+    "a few dates": [*MINUTES[:590].astype(str), *MINUTES[590:].strftime("%m/%d/%Y")],
+    "rounded": [f"${value:.0f}" for value in AMOUNTS],
+    "mostly 0": [f"${value * (value > 250):.2f}" for value in AMOUNTS],
+}
+
+
+@pytest.mark.parametrize("texts", FORMATTED.values(), ids=FORMATTED)
+def test_formatted_text_is_uncompared_and_an_entry_is_shown(texts):
+    table = as_pooled_table(*frames("a", texts[:300], texts[300:]))
+    assert table.uncompared == ("a",)
+    said = " ".join([*table.left_out.values(), *table.notes])
+    shown = said.partition("such as '")[2].partition("'")[0]
+    assert shown in set(texts) - {"$0.00"}
+    assert parse_number(shown) is parse_date(shown) is None
+    assert "pandas.to_numeric" in said
+    assert "missing" not in said
+    assert "identifier" not in said
+    assert not any(np.isnan(variable.values).any() for variable in table.variables)
+    turned = as_pooled_table(*frames("a", texts[:199:-1], texts[199::-1]))
+    assert (turned.left_out, turned.notes) == (table.left_out, table.notes)
+
+
+def test_text_that_partly_parses_beside_numbers_is_not_missing():
+    sides = frames("a", AMOUNTS, FORMATTED["a comma above 999"])
+    assert as_pooled_table(*sides).uncompared == ("a",)
+    assert compare(*sides).findings == ()
+
+
+@pytest.mark.parametrize("x", [AMOUNTS, FORMATTED["currency"][300:]], ids=["numbers", "text"])
+def test_an_error_about_text_shows_an_entry_and_the_remedy(x):
+    with pytest.raises(ValueError, match=r"such as '\$.*pandas.to_numeric"):
+        compare(x, FORMATTED["currency"][:300])
+    with pytest.raises(ValueError, match=r"such as '\$"):
+        sm.two_sample_test(x, FORMATTED["currency"][:300])
+
+
+def test_identifiers_and_plain_categories_are_not_uncompared():
+    x = pd.DataFrame({"user_id": FORMATTED["dates"], "a": [*"uv" * 298, *"wxyz"], "row": SCATTERED})
+    assert as_pooled_table(x, x[:0:-2]).uncompared == ()

@@ -9,7 +9,7 @@ from typing import Any
 from ..._core.axes import aligned
 from ..._core.tables import column_order, columns_of
 from .reading.cells import as_cells
-from .reading.pooling import PooledColumn
+from .reading.pooling import HOW_TO_CONVERT, PooledColumn
 from .reading.variable import Variable
 
 __all__ = ["PooledTable", "Variable", "as_pooled_table"]
@@ -28,6 +28,9 @@ class PooledTable:
     notes: tuple[str, ...] = ()
     # The places of the columns that may differ.
     given: frozenset[int] = frozenset()
+    # The columns in which a difference could go unseen: those in `left_out` that are neither
+    # identifiers nor groups, and categories that are compared only by their few common values.
+    uncompared: tuple[Hashable, ...] = ()
 
     @property
     def has_names(self) -> bool:
@@ -52,7 +55,7 @@ def as_pooled_table(
         raise ValueError(f"y has the wrong shape: each row is {y_shape}, and in x it is {shape}")
     names = x_names or y_names or tuple(range(len(x_columns)))
     declared = _places("categorical", categorical, names)
-    variables, left_out, notes = [], {}, []
+    variables, left_out, notes, uncompared = [], {}, [], []
     for column, sides in enumerate(zip(x_columns, y_columns, strict=True)):
         name = names[column]
         pooled = PooledColumn(column, name, sides, column in declared, alone=len(names) == 1)
@@ -62,9 +65,15 @@ def as_pooled_table(
         else:
             variables.append(variable)
         notes += pooled.notes
+        uncompared += [name] * pooled.uncompared
+    # The advice comes once, after the notes that it is for.
+    advice = [HOW_TO_CONVERT] if HOW_TO_CONVERT in notes else []
+    notes = [note for note in notes if note != HOW_TO_CONVERT] + advice
     if not variables:
         reasons = "; ".join(f"{name!r} is {reason}" for name, reason in left_out.items())
-        raise ValueError(f"x and y have no column that can be compared: {reasons}")
+        raise ValueError(
+            ". ".join([f"x and y have no column that can be compared: {reasons}", *advice])
+        )
     n_x, n_y = len(x_columns[0].entries), len(y_columns[0].entries)
     return PooledTable(
         variables,
@@ -75,6 +84,7 @@ def as_pooled_table(
         shape,
         tuple(notes),
         _places("given", () if given is None else given, names),
+        tuple(uncompared),
     )
 
 

@@ -39,12 +39,16 @@ def is_stored_index(name: Hashable) -> bool:
     return isinstance(name, str) and bool(_STORED_INDEX.fullmatch(name))
 
 
+def is_identifier_name(name: Hashable) -> bool:
+    return any(pattern.fullmatch(words(name)) for pattern in (_ID, _KEY))
+
+
 def is_identifier(name: Hashable, numbers: Array) -> bool:
     """Whole numbers that seldom repeat under an identifier's name, or that count the rows."""
     if not isinstance(name, str):
         return False
     called = words(name)
-    if not (_ID.fullmatch(called) or _KEY.fullmatch(called)):
+    if not is_identifier_name(name):
         return not _MEASURE.search(called) and _counts_the_rows(numbers)
     present = numbers[numbers == numbers]
     if not len(present) or not _are_whole(present):

@@ -1,7 +1,8 @@
 """One column of x and of y as a variable, or the reason that it is left out."""
 
 import datetime
-from collections.abc import Hashable
+import itertools
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,21 +11,25 @@ import numpy as np
 from ...._core.tables import as_text
 from ...._core.ties import tie
 from ...._core.types import Array
-from ...reporting.sentences import called
+from ...reporting.sentences import called, percents
 from . import categories
 from .cells import Cells, kind_of
-from .identifiers import is_identifier, is_stored_index
-from .text import Parsed, are_labels, parse_number
+from .identifiers import is_identifier, is_identifier_name, is_stored_index
+from .text import Parsed, are_labels, parse_number, such_as
 from .times import EPOCH, array_seconds, common_zone, in_one_unit, object_seconds, parse_date
 from .variable import Variable
 
 _IDENTIFIER = "an identifier"
+HOW_TO_CONVERT = (
+    "Text is compared by the values that repeat, unless all of it is plain numbers or ISO 8601 "
+    "dates. If it holds numbers or dates in another form, convert it in both samples: by "
+    "pandas.to_numeric, once separators and units are removed, or by pandas.to_datetime with its "
+    "format."
+)
 _EXACT_INTEGERS = 2**53
-# With more of its rows in rare values, a category hides more than it compares.
-_MOSTLY_RARE = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass
 class PooledColumn:
     column: int
     name: Hashable
@@ -34,6 +39,8 @@ class PooledColumn:
     # The only column is what the user wants compared, whatever it is called.
     alone: bool
     notes: list[str] = field(default_factory=list)
+    # Whether a difference in what it measures could go unseen, as in text that does not repeat.
+    uncompared: bool = False
 
     def read(self) -> Variable | str:
         own = [side.kind() for side in self.sides]
@@ -41,8 +48,9 @@ class PooledColumn:
         if is_stored_index(self.name) and not self.declared:
             return _IDENTIFIER
         if "nested" in kinds:
-            if all(side.categorical for side in self.sides):
-                return self._of_labels([e for side in self.sides for e in side.objects()], "text")
+            if kinds == {"nested"} and all(side.categorical for side in self.sides):
+                return self._of_labels(self._objects(), "text")
+            self.uncompared = True
             return "made of lists or records"
         if kinds == {"flag"}:
             flags = pooled_numbers(self.sides).astype(np.float64)
@@ -54,26 +62,53 @@ class PooledColumn:
             return self._of_seconds(min(kinds), seconds, [s.entries for s in self.sides])
         if "text" in kinds and (variable := self._of_text(kinds)) is not None:
             return variable
-        raise ValueError(
-            f"y column {self.name!r} holds {own[1]} values, and that of x {own[0]} values: "
-            "give them one type"
-        )
+        problem = f"y column {self.name!r} holds {own[1]} values, and that of x {own[0]} values"
+        if "text" in kinds:
+            shown = such_as(self._objects())
+            raise ValueError(
+                f"{problem}: give them one type. It has text {shown}. {HOW_TO_CONVERT}"
+            )
+        raise ValueError(f"{problem}: give them one type")
+
+    def _objects(self) -> list[Any]:
+        return [entry for side in self.sides for entry in side.objects()]
 
     @property
     def _labels(self) -> bool:
         return self.declared or any(side.categorical for side in self.sides)
 
-    def _checked(self, category: Variable) -> Variable | str:
+    def _unread(self, reason: str) -> str:
+        """The reason to leave out a column of text that may hold measurements."""
+        self.uncompared = True
+        self.notes.append(HOW_TO_CONVERT)
+        return reason
+
+    def _checked(self, category: Variable, texts: Sequence[str | None] = ()) -> Variable | str:
+        """`texts` has the entries of a category that was made from text."""
         if not self.declared and categories.never_repeats(category):
-            return _IDENTIFIER
-        if (share := categories.rare_share(category)) > _MOSTLY_RARE:
-            advice = "leave it out of categorical" if self.declared else "give it a numeric type"
-            self.notes.append(
-                f"As a category, {called(self.name)} has a rare value in {share:.0%} of its rows. "
-                f"These count as one, so a difference among them is missed: if it holds "
-                f"measurements, {advice}."
-            )
+            if is_identifier_name(self.name):
+                return _IDENTIFIER
+            if texts:
+                return self._unread(f"text whose values do not repeat, {such_as(texts)}")
+            self.uncompared = True
+            return "a category whose values do not repeat"
+        if categories.is_mostly_rare(category):
+            self._note_rare(category, texts)
         return category
+
+    def _note_rare(self, category: Variable, texts: Sequence[str | None]) -> None:
+        start = (
+            f"As a category, {called(self.name)} has a rare value in "
+            f"{percents(categories.rare_share(category))[0]} of its rows"
+        )
+        missed = "These count as one, so a difference among them is missed"
+        self.uncompared = not (self.declared or is_identifier_name(self.name))
+        if texts and self.uncompared:
+            rare = itertools.compress(texts, category.values == len(category.levels) - 1)
+            self.notes += [f"{start}, {such_as(rare)}. {missed}.", HOW_TO_CONVERT]
+        else:
+            advice = "leave it out of categorical" if self.declared else "give it a numeric type"
+            self.notes.append(f"{start}. {missed}: if it holds measurements, {advice}.")
 
     def _of_numbers(self, numbers: Array) -> Variable | str:
         if numbers.dtype.kind == "f":
@@ -111,12 +146,14 @@ class PooledColumn:
 
     def _of_text(self, kinds: set[str]) -> Variable | str | None:
         """None if the text cannot be read as what the other sample holds."""
-        entries = [entry for side in self.sides for entry in side.objects()]
+        entries = self._objects()
         others = kind_of(entry for entry in entries if not isinstance(entry, str | None))
         labels = self._labels
         if not labels and others in ("empty", "number"):
             numbers = Parsed.of(entries, parse_number)
             if numbers.is_convincing() and not (labels := are_labels(self.name, entries, numbers)):
+                if numbers.slips():
+                    return self._unread(f"text that is not all numbers, {such_as(entries)}")
                 variable = self._of_numbers(_as_numbers(numbers.entries))
                 if isinstance(variable, Variable):
                     self.notes.append(numbers.note(self.name, "numbers"))
@@ -124,6 +161,8 @@ class PooledColumn:
         if others == "time" or (others == "empty" and not labels):
             dates = Parsed.of(entries, parse_date)
             if dates.is_convincing():
+                if dates.slips():
+                    return self._unread(f"text that is not all dates, {such_as(entries)}")
                 self.notes.extend([dates.note(self.name, "dates")] if dates.odd else [])
                 n_x = len(self.sides[0].entries)
                 halves = [dates.entries[:n_x], dates.entries[n_x:]]
@@ -137,7 +176,7 @@ class PooledColumn:
             entries = self._without_marks(entries)
         text = _label_among_numbers if others == "number" else as_text
         texts = [None if entry is None else text(entry) for entry in entries]
-        return self._checked(categories.of_text(self.column, self.name, texts))
+        return self._checked(categories.of_text(self.column, self.name, texts), texts)
 
     def _without_marks(self, entries: list[Any]) -> list[Any]:
         """Among numbers or dates, "?" is missing whether or not they are labels."""

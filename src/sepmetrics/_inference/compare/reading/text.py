@@ -3,12 +3,13 @@
 import re
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ...reporting.sentences import called
 from .identifiers import words
+from .times import parse_date
 
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
 _GAP = re.compile(r"[?.*-]*|#?n/?a|<na>|nan|nat|null|none|missing|unknown", re.IGNORECASE)
@@ -55,6 +56,7 @@ class Parsed:
         return Counter({text: n for text, n in self.odd.items() if _GAP.fullmatch(text.strip())})
 
     def is_convincing(self) -> bool:
+        """Whether the column is meant as numbers or dates, though it may have slips."""
         parsed = sum(entry is not None for entry in self.entries)
         return self.slips() < parsed and self.slips() <= max(_ODD_SHARE * parsed, 1)
 
@@ -70,6 +72,17 @@ class Parsed:
         return f"{start}, with {shown} as missing ({rows})."
 
 
+def such_as(entries: Iterable[Any]) -> str:
+    """An entry to show: where there is one, text that is no number, no date and no mark."""
+    texts = sorted({entry for entry in entries if isinstance(entry, str)})
+    unread = (
+        text
+        for text in texts
+        if parse_number(text) is None and not parse_date(text) and not _GAP.fullmatch(text.strip())
+    )
+    return f"such as {reprlib.repr(next(unread, max(texts, default='')))}"
+
+
 def are_labels(name: Hashable, entries: list[Any], parsed: Parsed) -> bool:
     """Whether text that parses as numbers is a set of codes or grades all the same."""
     texts = (entry.strip() for entry in entries if isinstance(entry, str))
@@ -83,7 +96,7 @@ def are_labels(name: Hashable, entries: list[Any], parsed: Parsed) -> bool:
         return True
     # Nothing but a wish for labels explains clean numbers that are all text.
     by_choice = not parsed.odd and all(isinstance(entry, str | None) for entry in entries)
-    return len(values) <= _FEW_VALUES and (by_choice or parsed.slips() > 1)
+    return len(values) <= _FEW_VALUES and (by_choice or parsed.slips() > 0)
 
 
 def _are_padded(digits: list[str]) -> bool:
