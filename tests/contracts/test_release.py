@@ -18,10 +18,13 @@ import sepmetrics as sm
 from commands import folders
 from released import program as first
 from released.second import program as second
+from released.third import program as third
 from sepmetrics.experiments._arguments import build_parser
 from sepmetrics.experiments._cli import main
+from sepmetrics.experiments._run.cells import Cell
+from sepmetrics.experiments._run.store import Store
 
-RELEASES = {"67ad1f5": first, "0697176": second}
+RELEASES = {"67ad1f5": first, "0697176": second, "3f87b33": third}
 each_release = pytest.mark.parametrize("program", RELEASES.values(), ids=RELEASES)
 
 
@@ -82,6 +85,19 @@ def test_stored_cells_plot_with_the_same_numbers(release, figure, tmp_path):
     assert now[:2] == released[:2]
     # A CSV holds six digits.
     assert_allclose(now[2], released[2], rtol=5e-6)
+
+
+def test_cells_of_a_users_pair_are_read_and_kept(tmp_path):
+    shutil.copytree(beside(third, "cells"), tmp_path, dirs_exist_ok=True)
+    files = [*tmp_path.glob("sweep/*.json"), *tmp_path.glob("sample_size/*.json")]
+    records = {file: json.loads(file.read_text()) for file in files}
+    third.experiments(tmp_path)
+    assert len(records) == 9
+    for file, record in records.items():
+        cell = Cell.from_parameters(record["parameters"])
+        store = Store(tmp_path, {cell.experiment: record["estimator"]})
+        assert (store.path(cell), cell.seed) == (file, record["seed"])
+        assert store.read(cell) == record["values"]
 
 
 @pytest.mark.parametrize(
