@@ -457,3 +457,35 @@ def test_a_shared_share_says_that_it_leaves_out_missing_entries(rng):
     flags = rng.random((2, 500, 4)) < [[[0.2]], [[0.6]]]
     x, y = np.where(rng.random(flags.shape) < 0.5, np.nan, flags)
     assert "on average, missing entries aside" in str(compare(x, y))
+
+
+WILD = {
+    "equal": lambda values: values,
+    "shift": lambda values: values + 2,
+    "shape": lambda values: values + np.sin(3 * values) * (np.abs(values) < np.pi / 3),
+    "zeros": lambda values: values * (np.arange(len(values)) % 3 > 0),
+}
+
+
+@pytest.mark.parametrize("change", WILD.values(), ids=WILD)
+@pytest.mark.parametrize("n", [80, 500])
+def test_one_wild_entry_decides_no_size(n, change, rng):
+    x, y = rng.normal(size=(2, n))
+    y = change(y)
+    size = stats.wasserstein_distance(x, y) / min(x.std(), y.std())
+    clean = compare(x, y).findings
+    for sides in ((x, np.append(y, 99999)), (np.append(x, -99999), np.append(y, 99999))):
+        report = compare(*(pd.DataFrame({"a": side}) for side in sides))
+        assert report.column_sizes[0] == pytest.approx(size)
+        assert [finding.kind for finding in report.findings] == [own.kind for own in clean]
+        assert_allclose([finding.size for finding in report.findings], [own.size for own in clean])
+
+
+def test_a_wild_entry_among_zeros_and_many_wild_entries(rng):
+    x = 1.0 * (np.arange(1000) < 3)
+    assert compare(x, np.append(x, 99999)).column_sizes[0] == pytest.approx(0)
+    x = rng.normal(size=4000)
+    y = np.where(np.arange(4000) < 20, 1000, x)
+    assert compare(x, y).column_sizes[0] == pytest.approx(
+        stats.wasserstein_distance(x, y) / x.std()
+    )

@@ -15,6 +15,10 @@ from .sides import Sides
 _NEARLY_CONSTANT = 0.9
 # A distribution function is interpolated between so many values, which stay in cache.
 _KNOTS = 16_384
+# An entry is wild if it lies this many central ranges beyond the rest.
+WILD_RANGES = 10
+# So many rows beyond the others are a difference of their own. Fewer may be slips.
+ROWS_OUTSIDE = 8
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,11 @@ class Law:
         return float(extent * math.sqrt(self.masses @ ((self.values - self.mean) / extent) ** 2))
 
     @cached_property
+    def steady(self) -> "Law":
+        """Without its strays, for a mean or a deviation that one entry must not decide."""
+        return without_strays(self, self)[0] if self.rows else self
+
+    @cached_property
     def width(self) -> float:
         """A standard deviation that wild entries do not move."""
         low, high = self.quantiles(np.array([0.16, 0.84]))
@@ -106,8 +115,37 @@ def wasserstein(x: Law, y: Law) -> float:
     return float(np.abs(gaps) @ np.diff(points))
 
 
+def _inner_range(law: Law) -> Array:
+    """Without the outermost rows: 1% of them, but one from 10 rows up and never more than a few."""
+    rows = round(law.rows)
+    cut = min(max(rows // 100, rows >= 10), ROWS_OUTSIDE - 1)
+    level = (cut + 0.5) / law.rows if cut else 0.0
+    return law.values[law.places(np.array([level, 1 - level]))]
+
+
+def _fences(x: Law, y: Law) -> tuple[float, float]:
+    """Only stray entries lie beyond them. They are shared, so no value is a stray on one side."""
+    ends = np.append(_inner_range(x), _inner_range(y))
+    low, high = float(ends.min()), float(ends.max())
+    width = high - low
+    if not width:
+        # In a nearly constant feature, the few other values set the scale.
+        gaps = np.unique(np.abs(np.append(x.values, y.values) - low))
+        width = float(gaps[len(gaps) // 2])
+    return low - WILD_RANGES * width, high + WILD_RANGES * width
+
+
+def without_strays(x: Law, y: Law) -> tuple[Law, Law]:
+    """One entry of 99999 would decide a mean, a standard deviation and W₁."""
+    low, high = _fences(x, y)
+    kept = [(law.values >= low) & (law.values <= high) for law in (x, y)]
+    x, y = (law if own.all() else law.where(own) for law, own in zip((x, y), kept, strict=True))
+    return x, y
+
+
 def unit_of(x: Law, y: Law, least: float = 0.0) -> float:
     """The narrower standard deviation; or if that is 0, the other one, or half of the gap."""
+    x, y = without_strays(x, y)
     narrow, wide = sorted((x.deviation, y.deviation))
     unit = narrow or wide or abs(y.mean - x.mean) / 2 or 1.0
     return max(unit, least) if max(x.masses.max(), y.masses.max()) >= _NEARLY_CONSTANT else unit
@@ -115,13 +153,15 @@ def unit_of(x: Law, y: Law, least: float = 0.0) -> float:
 
 def size_of(x: Law, y: Law, least: float = 0.0) -> float:
     """W₁ in that unit. `least` bounds the unit of a feature that is nearly constant in a sample."""
-    return wasserstein(x, y) / unit_of(x, y, least) if x.rows and y.rows else 0.0
+    return wasserstein(*without_strays(x, y)) / unit_of(x, y, least) if x.rows and y.rows else 0.0
 
 
 def size_interval(values: Array, sides: Sides) -> tuple[float, tuple[float, float]]:
     """The size along a feature. Noise only adds to W₁, so the low end also gives up its floor."""
     x, y = laws_of(values, sides)
-    (points, gaps), unit, size = _cdf_gaps(x, y), unit_of(x, y), size_of(x, y)
+    unit, size, (bottom, top) = unit_of(x, y), size_of(x, y), _fences(x, y)
+    sides, (x, y) = sides.within((values >= bottom) & (values <= top)), without_strays(x, y)
+    points, gaps = _cdf_gaps(x, y)
     steps = np.diff(points) / unit
     influence = np.interp(values, points, np.append(0, (np.sign(gaps) * steps).cumsum()))
     narrow = min(x, y, key=lambda law: law.deviation or math.inf)

@@ -130,7 +130,8 @@ class AffineFit:
         options = [([Edit(Kind.SHIFT, offset, 1.0, offset, weights)], 0.0)]
         response = _slope_response(source, weights)
         # About a centre of 0, a factor is a spread.
-        off_centre = abs(self._x.mean) > self._x.deviation * max(0.1, 4 / math.sqrt(self._x.rows))
+        steady = self._x.steady
+        off_centre = abs(steady.mean) > steady.deviation * max(0.1, 4 / math.sqrt(steady.rows))
         if has_zero and (off_centre or source[0] >= 0) and (slope := float(response @ target)) > 0:
             edit = Edit(Kind.FACTOR, 0.0, slope, slope, response)
             options.append(([edit], self._noise * _FACTOR_PENALTY))
@@ -149,7 +150,8 @@ class AffineFit:
 
         median, x = float(self._x.quantiles(0.5)), self._x
         shift, own, cost = moved(median, 1.25 * x.width / math.sqrt(x.rows))
-        cost = min(cost, moved(x.mean, x.deviation / math.sqrt(x.rows))[2] + _FACTOR_PENALTY)
+        error = x.steady.deviation / math.sqrt(x.rows)
+        cost = min(cost, moved(x.steady.mean, error)[2] + _FACTOR_PENALTY)
         spread = Edit(Kind.SPREAD, median * (1 - slope), slope, slope, response)
         both = [spread, Edit(Kind.SHIFT, shift, 1.0, shift, own)]
         penalties = self._noise * np.array([cost + _SPREAD_PENALTY, _SECOND_EDIT_PENALTY])

@@ -8,7 +8,7 @@ from ....._core.types import Array
 from ....reporting.report import Kind
 from ...table import Variable
 from ..claims import Claim
-from ..laws import finite, laws_of, size_of
+from ..laws import ROWS_OUTSIDE, finite, laws_of, size_of
 from ..sides import Sides
 from .numbers import NumberEdits, stretches_outside
 from .rounding import coarser_grid
@@ -16,8 +16,6 @@ from .shares import flag_size, level_claim, missing_claim, unseen_claim
 
 # Where a column is known to differ, these levels are tried in turn until some claim passes.
 _LOOSER_LEVELS = (0.003, 0.05, 1.0)
-# From so many rows outside the other sample's range, a column is worth a closer look.
-_ROWS_OUTSIDE = 8
 
 
 class ColumnClaims(NamedTuple):
@@ -89,6 +87,4 @@ def column_size(variable: Variable, sides: Sides, least_unit: float) -> tuple[fl
         return max(size, own, unseen.size if unseen and clear else 0), clear
     x, y = laws_of(finite(variable.values), present)
     outside = max(share * present.rows[in_y] for share, in_y, _ in stretches_outside(x, y))
-    return max(size, size_of(x, y, least_unit)), outside >= _ROWS_OUTSIDE or bool(
-        coarser_grid(x, y)
-    )
+    return max(size, size_of(x, y, least_unit)), outside >= ROWS_OUTSIDE or bool(coarser_grid(x, y))

@@ -12,11 +12,8 @@ from ....reporting.sentences import called, factor, in_standard_deviations
 from ...table import Variable
 from .. import panels, wording
 from ..claims import Claim, Way
-from ..laws import Law, finite, laws_of, size_of, unit_of
+from ..laws import WILD_RANGES, Law, finite, laws_of, size_of, unit_of
 from ..sides import Sides
-
-# These edits are sized without entries that lie this many central ranges beyond the rest.
-_WILD_RANGES = 10
 
 
 def edit_claim(
@@ -82,8 +79,9 @@ def matched_claim(variable: Variable, values: Array, sides: Sides) -> Claim:
 
 
 def tamed(law: Law) -> Law:
+    """An edit is sized without wild entries, even if they are too many to be strays."""
     low, high = law.quantiles(np.array([0.01, 0.99]))
-    margin = _WILD_RANGES * (high - low)
+    margin = WILD_RANGES * (high - low)
     return (
         law.where((law.values >= low - margin) & (law.values <= high + margin)) if margin else law
     )

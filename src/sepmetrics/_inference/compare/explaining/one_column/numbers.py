@@ -12,7 +12,7 @@ from ....reporting.views import View
 from ...table import Variable
 from .. import panels, wording
 from ..claims import Claim, Way, share_of
-from ..laws import Law, finite, laws_of, size_of, unit_of, wasserstein
+from ..laws import Law, finite, laws_of, size_of, unit_of, wasserstein, without_strays
 from ..sides import Sides, two_sided
 from .affine import AffineFit, Edit, applied
 from .lines import centred_ranks, edit_claim, matched_claim, tamed
@@ -126,7 +126,7 @@ class NumberEdits:
         if scaled and not self._fit(*laws_of(rounded, sides)).equal:
             there, back = (fit, fit.inverse) if z > 0 else (fit.inverse, fit)
             rounded = np.where(finer, back(grid.nearest(there(values))), values)
-            unit = (self._x if z > 0 else self._y).deviation
+            unit = (self._x if z > 0 else self._y).steady.deviation
         moved = np.abs(rounded - values) @ (sides.weights * finer) / (sides.weights @ finer)
         step = wording.amount(variable, grid.step)
         label = f"{self._name}: distance from the grid, in steps"
@@ -178,7 +178,7 @@ class NumberEdits:
         distances = Law.of(np.abs(other.values - value), other.masses)
         radius = float(distances.values[distances.places(mass - 2 * math.sqrt(mass / other.rows))])
         claim = claim.among(tries).with_(size=size_of(self._x, self._y, self._least))
-        if 0 < radius < max(own.deviation, self._least) / 20:
+        if 0 < radius < max(own.steady.deviation, self._least) / 20:
             near = (np.abs(self._values - value) <= 3 * radius) & (
                 self._sides.in_y == (own is self._x)
             )
@@ -205,7 +205,7 @@ class NumberEdits:
         """Whether the edit takes this value of one sample to as common a one of the other."""
         edited = self._x.moved(fit(self._x.values))
         own, other = (edited, self._y) if own is self._x else (self._y, edited)
-        slack = _SLACK * self._y.deviation / math.sqrt(min(own.rows, other.rows))
+        slack = _SLACK * self._y.steady.deviation / math.sqrt(min(own.rows, other.rows))
         mass = own.masses[place]
         match = other.masses[np.abs(other.values - own.values[place]) <= slack + 1e-12].max(
             initial=0
@@ -274,7 +274,7 @@ class NumberEdits:
                 self.claims.append(claim)
                 return
         # Quantiles say little of a column that is nearly constant, so the whole laws must agree.
-        x, y = tamed(self._x), tamed(self._y)
+        x, y = map(tamed, without_strays(self._x, self._y))
         helps = fit.spikes or wasserstein(x.moved(fit(x.values)), y) < wasserstein(x, y)
         edits = (
             [self._edit_claim(fit, edit) for edit in fit.edits] if fit.explains and helps else []
@@ -298,7 +298,7 @@ class NumberEdits:
         for pair in fit.spikes:
             spikes |= values == np.where(sides.in_y, pair[1], pair[0])
         fixed = [value for value in fit.fixed if fit(np.array(value)) != value]
-        x, y = tamed(self._x), tamed(self._y)
+        x, y = map(tamed, without_strays(self._x, self._y))
         edited = x.moved(applied([other for other in fit.edits if other is not edit], x.values))
         unit = unit_of(x, y, self._least)
         size = wasserstein(edited, y) / unit

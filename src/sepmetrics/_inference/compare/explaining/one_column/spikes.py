@@ -45,7 +45,7 @@ def _is_a_spike(law: Law, place: int) -> bool:
         return False
     return bool(
         mass > 0.5
-        or np.abs(law.values[near] - law.values[place]).min() < _GAP * law.deviation
+        or np.abs(law.values[near] - law.values[place]).min() < _GAP * law.steady.deviation
         or mass >= _OVER_ALL * np.delete(law.masses, place).max()
     )
 
