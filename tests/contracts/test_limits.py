@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -95,3 +96,23 @@ def test_the_sliced_test_projects_one_line_at_a_time(rng):
     # All projections at once would take 200 MB.
     x, y = rng.normal(size=(2, 100_000, 2))
     assert peak_megabytes(sm.two_sample_test, x, y, metric="sliced", n_resamples=1) < 50
+
+
+@pytest.mark.parametrize(
+    ("call", "shape", "advice"),
+    [
+        (sm.compare, (600_000, 1000), "subsample"),
+        (sm.compare, (20, 200_000), "fewer columns"),
+        (lambda x, y: sm.rank(x, {"a": y}), (600_000, 1000), "subsample"),
+        (lambda x, y: sm.rank(x, {"a": y}), (20, 200_000), "fewer columns"),
+        (sm.two_sample_test, (600_000, 1000), "subsample"),
+    ],
+)
+def test_large_samples_are_refused_from_their_shapes(call, shape, advice):
+    rows = np.broadcast_to(np.uint8(1), shape)
+
+    def refused():
+        with pytest.raises(ValueError, match=advice):
+            call(rows, rows)
+
+    assert peak_megabytes(refused) < 1

@@ -1,10 +1,12 @@
 """Checks of array arguments. Every failure is a ValueError that names the argument."""
 
 import contextlib
+import math
 import reprlib
 from collections.abc import Hashable
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
 from .tables import (
@@ -50,6 +52,8 @@ def as_array(name: str, value: Any) -> Array:
     if np.ma.is_masked(masked):
         raise ValueError(f"{name} has masked entries: drop or fill them")
     array = np.asarray(masked)
+    if array.dtype not in (np.float32, np.float64):
+        _check_copy(name, array.shape, 8)
     kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
     if any(issubclass(kind, str | bytes) for kind in kinds):
         text = next((entry for entry in array.flat if isinstance(entry, str | bytes)), "")
@@ -70,9 +74,21 @@ def as_array(name: str, value: Any) -> Array:
     return array
 
 
+def _check_copy(name: str, shape: tuple[int, ...], itemsize: int) -> None:
+    check_memory(f"{name}, of shape {shape}, as floats", itemsize * math.prod(shape), "subsample")
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """Without converting the value. Nested lists go by their first entries."""
+    if isinstance(value, list | tuple):
+        return (len(value), *(shape_of(value[0]) if value else ()))
+    return tuple(getattr(value, "shape", ()))
+
+
 def _table_entries(name: str, table: Table, names: tuple[Hashable, ...]) -> Array:
     """One column at a time unless all is well, so that the column at fault is named."""
     dtypes = table.schema.values()
+    _check_copy(name, table.shape, 4 if all(dtype == nw.Float32 for dtype in dtypes) else 8)
     if all(dtype.is_numeric() and not is_wide_integer(dtype) for dtype in dtypes) and names:
         with contextlib.suppress(ValueError):
             return as_array(name, table.to_numpy())

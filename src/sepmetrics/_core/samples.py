@@ -11,7 +11,7 @@ from .axes import aligned, check_same_order
 from .precision import working_precision
 from .tables import as_table, column_entries, column_order, columns_of
 from .threads import TILE_SIZE, spans
-from .ties import tie
+from .ties import tie, tie_zeros
 from .types import Array, Columns
 from .validation import check_flags
 
@@ -135,6 +135,7 @@ def with_ties(samples: TwoSamples, x: Any, y: Any) -> TwoSamples:
     pooled = np.vstack([samples.x.points, samples.y.points], dtype=np.float64)
     for values, x_type, place in zip(pooled.T, x_types, order, strict=True):
         tie(values, (x_type, y_types[place]))
+    tie_zeros(list(pooled.T))
     return samples.with_points(*np.split(pooled, [len(samples.x)]))
 
 

@@ -1,5 +1,7 @@
 """Reading other libraries' containers, without importing those libraries."""
 
+import datetime
+import re
 from typing import Any
 
 import narwhals as nw
@@ -76,6 +78,10 @@ def is_categorical(column: Column) -> bool:
 
 def column_entries(column: Column) -> Array:
     """As NumPy values. A category gives its levels, in their own type."""
+    if _is_pandas_extension(column):
+        return _extension_entries(column.to_native())
+    if column.implementation.is_pandas() and hasattr(column.to_native().dtype, "tz"):
+        return column.to_native().dt.tz_convert(None).to_numpy()
     native = column.dtype.is_numeric() and not is_wide_integer(column.dtype)
     if native or isinstance(column.dtype, nw.Datetime | nw.Duration):
         return column.to_numpy()
@@ -86,6 +92,43 @@ def column_entries(column: Column) -> Array:
             return levels
     entries = column.to_list()
     return np.fromiter(entries, dtype=object, count=len(entries))
+
+
+def _is_pandas_extension(column: Column) -> bool:
+    """Arrow keeps pandas's intervals as records, and its periods as counts."""
+    if not column.implementation.is_pyarrow():
+        return False
+    own = column.to_native().type
+    own = own.value_type if is_categorical(column) else own
+    return str(getattr(own, "extension_name", "")).startswith("pandas.")
+
+
+def _extension_entries(chunks: Any) -> Array:
+    parts = [np.empty(0, dtype=object)]
+    for chunk in chunks.chunks:
+        own = chunk.dictionary_decode() if hasattr(chunk, "dictionary") else chunk
+        parts.append(np.asarray(own.type.to_pandas_dtype().__from_arrow__(own), dtype=object))
+    return np.concatenate(parts)
+
+
+def zone_of(column: Column) -> datetime.tzinfo | None:
+    if column.implementation.is_pandas() and hasattr(dtype := column.to_native().dtype, "tz"):
+        # narwhals does not know a time in one of dateutil's zones for a time.
+        return dtype.tz
+    if isinstance(column.dtype, nw.Datetime) and column.dtype.time_zone:
+        return next((moment.tzinfo for moment in column.drop_nulls()[:1].to_list()), None)
+    return None
+
+
+def zone_name(zone: datetime.tzinfo | None) -> str:
+    """The same in every library, and one that Arrow and polars take."""
+    # dateutil names a zone by its file.
+    if file := re.fullmatch(r"tzfile\('(.*zoneinfo/)?(.*)'\)", str(zone)):
+        return file[2]
+    offset = None if zone is None else zone.utcoffset(None)
+    if offset is None or hasattr(zone, "key") or str(zone).startswith("Etc/"):
+        return str(zone)
+    return str(datetime.timezone(offset)).removeprefix("UTC") or "UTC"
 
 
 def as_text(entry: Any) -> str:

@@ -1,6 +1,7 @@
 """Making values equal that differ only by rounding, which a test would take for a difference."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,10 @@ _ROUND_BITS = 4
 _LIGHT_SHARE = 2**-12
 _BUCKETS = 2**16
 _CHUNK = 2**18
+# Fewer columns may each have a unit of their own, in which 1e-20 is a measurement.
+_MANY_COLUMNS = 32
+# At most this share of the columns may be dead, or on a smaller scale than the others.
+_DEAD_SHARE = 0.1
 
 
 def tie(values: Array, dtypes: Iterable[np.dtype[Any]]) -> None:
@@ -38,6 +43,34 @@ def tie(values: Array, dtypes: Iterable[np.dtype[Any]]) -> None:
         merged = _without_copies(merged, np.dtype(dtype))
     if (merged != levels).any():
         values[finite] = merged[np.searchsorted(levels, values[finite])]
+
+
+def tie_zeros(columns: Sequence[Array]) -> list[int]:
+    """Make entries 0 that are under the rounding of their rows, in pooled float64 columns.
+
+    Sums that cancel leave such entries, as in the dead coordinates of an embedding. Returns the
+    places of the columns that held nothing else. As in `tie`, the order of the rows plays no part.
+    """
+    if len(columns) < _MANY_COLUMNS:
+        return []
+    # Without both signs nothing has cancelled, and tiny values are real, as probabilities are.
+    swings = [np.fmin(np.fmax.reduce(values), -np.fmin.reduce(values)) for values in columns]
+    swing = float(np.quantile(np.nan_to_num(swings), _DEAD_SHARE, method="lower"))
+    # About a row's length; but at most 1, so that a rate beside large amounts is never rounding.
+    length = min(swing * math.sqrt(len(columns)), 1.0)
+    if length <= 0:
+        return []
+    single, double = (_ULPS * float(np.finfo(dtype).eps) * length for dtype in ("f4", "f8"))
+    dead = []
+    for place, values in enumerate(columns):
+        rows = np.flatnonzero((np.abs(values) <= single) & (values != 0))
+        # A cast to float64 does not hide that the sums were in float32.
+        if not (values[rows].astype(np.float32) == values[rows]).any():
+            rows = rows[np.abs(values[rows]) <= double]
+        values[rows] = 0
+        if len(rows) and not np.nan_to_num(values).any():
+            dead.append(place)
+    return dead
 
 
 def _rounded(values: Array, dtype: np.dtype[Any]) -> Array:

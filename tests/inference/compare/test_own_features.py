@@ -144,3 +144,13 @@ def test_a_feature_may_read_a_left_out_column(kept, paired, moved):
     assert "length" in report.findings[0].description
     assert report.findings[0].importance.sum() == pytest.approx(1)
     assert sm.compare(x, x, features=features, paired=paired, n_resamples=99, rng=0).pvalue == 1
+
+
+@pytest.mark.parametrize("convert", LIBRARIES)
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "dateutil/Asia/Tokyo"])
+def test_times_in_two_units_keep_their_zone(zone, convert):
+    times = pd.date_range("2020", periods=12, tz=zone)
+    x, y = (pd.DataFrame({"time": times.as_unit(unit)}) for unit in ("s", "ns"))
+    assert given(x, y).time.dt.hour.tolist() == [0] * 24
+    x = convert(x.assign(time=x.time.dt.tz_convert("Asia/Tokyo")))
+    assert nw.from_native(given(x, y))["time"].dt.hour().to_list() == [0] * 24

@@ -1,6 +1,7 @@
 """How `compare` reads its columns, labels and pairs."""
 
 import datetime
+import itertools
 import tracemalloc
 from zoneinfo import ZoneInfo
 
@@ -10,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xarray as xr
+from dateutil.tz import gettz
 from numpy.testing import assert_array_equal
 
 import sepmetrics as sm
@@ -397,3 +399,80 @@ def test_an_error_about_text_shows_an_entry_and_the_remedy(x):
 def test_identifiers_and_plain_categories_are_not_uncompared():
     x = pd.DataFrame({"user_id": FORMATTED["dates"], "a": [*"uv" * 298, *"wxyz"], "row": SCATTERED})
     assert as_pooled_table(x, x[:0:-2]).uncompared == ()
+
+
+def with_dead_columns(rng, residue):
+    rows = rng.normal(size=(100, 40)) / 6
+    rows[:, 3], rows[:, 7] = residue * rng.normal(1, 0.2, (2, 100)) * [[1e-33], [1e-8]]
+    return rows.astype("f4")
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, lambda rows: rows.astype(float)])
+def test_columns_that_are_0_up_to_rounding_are_ties(form, rng):
+    x = with_dead_columns(rng, 1)
+    y = x.copy()
+    y[:, [3, 7]] = with_dead_columns(rng, -3)[:, [3, 7]]
+    report = compare(form(x), form(y))
+    assert report.column_sizes.max() == 0
+    assert "columns 3 and 7 are 0 up to rounding" in " ".join(report.notes)
+    assert sm.two_sample_test(form(x), form(y), metric="sliced", n_resamples=19).statistic == 0
+
+
+def test_noise_in_a_dead_column_is_not_sized_by_its_rounding(rng):
+    x, y = with_dead_columns(rng, 1), with_dead_columns(rng, 1)
+    y[:, 3] = rng.normal(0, 1e-3, 100)
+    report = compare(x, y)
+    assert report.findings[0].columns == (3,)
+    assert report.column_sizes[3] < 0.01
+
+
+def test_small_measurements_are_not_rounding(rng):
+    signed, small = rng.normal(size=(50, 40)), 1 + rng.random((50, 1))
+    for rows in (
+        np.hstack([signed[:, :5], 1e-27 * small]),
+        np.hstack([signed, 1e-9 * small]),
+        np.hstack([1e7 * signed, 1e-3 * small]).astype("f4"),
+        np.hstack([np.abs(signed), 1e-20 * small]).astype("f4"),
+        (signed * np.logspace(0, -20, 40)).astype("f4"),
+        (signed * 1e-20).astype("f4"),
+    ):
+        assert_array_equal(as_pooled_table(rows, rows).variables[-1].values[:50], rows[:, -1])
+
+
+BINNED = {
+    "cut": pd.cut(np.where(FIVE, FIVE / 7, np.nan), 3),
+    "cut on the left": pd.cut(FIVE, [0, 2, 5], right=False),
+    "cut dates": pd.cut(DAYS[FIVE], 2),
+    "intervals": pd.IntervalIndex.from_arrays(FIVE, FIVE + 1),
+    "periods": DAYS[FIVE].to_period("D"),
+}
+
+
+@pytest.mark.parametrize("column", BINNED.values(), ids=BINNED)
+def test_a_table_equals_its_arrow_copy(column):
+    x = pd.DataFrame({"a": column})
+    copy = pa.Table.from_pandas(x)
+    for sides in ((x, copy), (copy, x), (copy, copy)):
+        assert_array_equal(*np.split(as_pooled_table(*sides).variables[0].values, 2))
+        assert compare(*sides, features={"none": lambda rows: np.zeros(len(rows))}).pvalue == 1
+
+
+def test_nanosecond_times_equal_their_text():
+    times = pd.to_datetime(1_700_000_000 * 10**9 + FIVE * 123_456_789)
+    forms = (times.astype(str), times.strftime("%Y-%m-%d %H:%M:%S.%f"), times.astype(object))
+    for x, y in itertools.product((times, times.astype(object)), forms):
+        values = read(*(pd.Series(side, dtype=side.dtype) for side in (x, y))).values
+        assert_array_equal(*np.split(values, 2))
+        assert len(set(values)) == 5
+
+
+@pytest.mark.parametrize("zone", [ZoneInfo("America/New_York"), gettz("America/New_York")], ids=str)
+def test_the_repeated_hour_of_autumn_is_two_hours(zone):
+    times = pd.date_range("2021-11-07 04:30", periods=6, freq="30min", tz="UTC").tz_convert(zone)
+    moments = pd.Series(times.to_pydatetime(), dtype=object)
+    for x in (times, times.tz_convert("America/New_York")):
+        variable = read(x, moments)
+        assert_array_equal(variable.values, np.tile(1636259400 + 1800 * RUN[:6], 2))
+        assert times[0].tz_convert(variable.zone).hour == 0
+    x = np.zeros(6)
+    assert as_design(x, x, as_pooled_table(x, x), False, moments, moments).size == 6

@@ -1,5 +1,6 @@
 """The pooled rows as `features=` gets them: in the user's types, with the ties of `compare`."""
 
+import datetime
 from collections.abc import Hashable
 from typing import Any
 
@@ -14,11 +15,12 @@ from ..._core.tables import (
     columns_of,
     is_categorical,
     is_wide_integer,
+    zone_name,
 )
 from ..._core.ties import tie
 from ..._core.types import Array
 from .reading.cells import Cells, as_cells
-from .reading.pooling import pooled_numbers, pooled_seconds
+from .reading.pooling import pooled_numbers, pooled_seconds, pooled_zone
 from .reading.times import in_one_unit
 
 Sides = tuple[Cells, Cells]
@@ -81,8 +83,10 @@ def _are(parts: list[Array], kind: str) -> bool:
 def _column(name: Hashable, top: Column, bottom: Column, sides: Sides, order: Array) -> Column:
     if not _have_one_type(top, bottom):
         entries = _entries(name, sides)[order]
+        timed = entries.dtype.kind == "M"
+        zone = pooled_zone(sides, [side.entries for side in sides]) if timed else None
         try:
-            return _rebuilt(top, bottom, entries)
+            return _rebuilt(top, bottom, entries, zone)
         # Each library has errors of its own for entries that it cannot store.
         except Exception as error:
             raise _no_common_type(name, top.dtype, bottom.dtype) from error
@@ -105,13 +109,16 @@ def _have_one_type(top: Column, bottom: Column) -> bool:
     return bool(first.dtype == second.dtype and top.dtype == bottom.dtype)
 
 
-def _rebuilt(top: Column, bottom: Column, entries: Array) -> Column:
+def _rebuilt(top: Column, bottom: Column, entries: Array, zone: datetime.tzinfo | None) -> Column:
     """In the library of x, as a category or in a time zone if either side is."""
     backend, values = top.implementation, entries
     if entries.dtype.kind in "mM" and np.datetime_data(entries.dtype)[0] == "s":
         # polars has no seconds.
         values = entries.astype(f"{entries.dtype.kind}8[ms]")
     listed = Cells(entries).objects() if entries.dtype == object else values
+    if backend.is_pyarrow() and entries.dtype == object:
+        # Arrow cannot make a column of pandas's intervals, so it gets their text.
+        listed = [str(e) if type(e).__name__ == "Interval" else e for e in listed]
     # polars would guess 64 bits from the first entries.
     wide = backend.is_polars() and any(is_wide_integer(side.dtype) for side in (top, bottom))
     dtype = nw.Int128 if wide and entries.dtype == object else None
@@ -119,10 +126,11 @@ def _rebuilt(top: Column, bottom: Column, entries: Array) -> Column:
     if entries.dtype.kind == "f" and not backend.is_pandas():
         # In these libraries a gap is null, and not NaN.
         column = nw.new_series(top.name, Cells(entries).objects(), column.dtype, backend=backend)
-    zones = {getattr(side.dtype, "time_zone", None) for side in (top, bottom)}
-    if entries.dtype.kind == "M" and zones != {None}:
-        zone = str(zones.pop()) if len(zones) == 1 else "UTC"
-        column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+    if zone and backend.is_pandas():
+        zoned = column.to_native().dt.tz_localize("UTC").dt.tz_convert(zone)
+        column = nw.from_native(zoned, series_only=True)
+    elif zone:
+        column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(zone_name(zone))
     if is_categorical(top) or is_categorical(bottom):
         if backend.is_pandas():
             return nw.from_native(column.to_native().astype("category"), series_only=True)

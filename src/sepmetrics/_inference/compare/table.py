@@ -1,13 +1,20 @@
 """Two samples of any kind, read as pooled variables: numbers, dates and categories, with gaps."""
 
+import math
 import numbers
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..._core.arrays import shape_of
 from ..._core.axes import aligned
 from ..._core.tables import column_order, columns_of
+from ..._core.ties import tie_zeros
+from ..._core.validation import check_memory
+from ..battery.battery import sums_kept
+from ..battery.family import Shape
+from ..reporting.sentences import named
 from .reading.cells import as_cells
 from .reading.pooling import HOW_TO_CONVERT, PooledColumn
 from .reading.variable import Variable
@@ -42,9 +49,16 @@ class PooledTable:
 
 
 def as_pooled_table(
-    x: Any, y: Any, group_columns: Sequence[Hashable] = (), categorical: Any = (), given: Any = None
+    x: Any,
+    y: Any,
+    group_columns: Sequence[Hashable] = (),
+    categorical: Any = (),
+    given: Any = None,
+    n_resamples: int = 999,
 ) -> PooledTable:
+    """Samples that are too large for a test with `n_resamples` are refused before they are read."""
     y = aligned("y", y, x)
+    _check_shapes(shape_of(x), shape_of(y), n_resamples)
     (x_columns, shape), (y_columns, y_shape) = as_cells("x", x), as_cells("y", y)
     x_names, y_names = _names("x", x), _names("y", y)
     if (order := column_order("y", y_names, x_names)) is not None:
@@ -66,6 +80,9 @@ def as_pooled_table(
             variables.append(variable)
         notes += pooled.notes
         uncompared += [name] * pooled.uncompared
+    measured = [variable for variable in variables if variable.kind == "number"]
+    if dead := [measured[j].name for j in tie_zeros([variable.values for variable in measured])]:
+        notes.append(f"The entries of {named(dead)} are 0 up to rounding, and count as 0.")
     # The advice comes once, after the notes that it is for.
     advice = [HOW_TO_CONVERT] if HOW_TO_CONVERT in notes else []
     notes = [note for note in notes if note != HOW_TO_CONVERT] + advice
@@ -86,6 +103,21 @@ def as_pooled_table(
         _places("given", () if given is None else given, names),
         tuple(uncompared),
     )
+
+
+def _check_shapes(x_shape: tuple[int, ...], y_shape: tuple[int, ...], n_resamples: int) -> None:
+    # Not at the top, since the families import this module.
+    from .families import FAMILIES
+
+    rows, dim = sum(x_shape[:1] + y_shape[:1]), math.prod(x_shape[1:])
+    if rows and dim:
+        size = f"{rows:,} rows of {dim:,} columns"
+        check_memory(size, 4 * rows * dim, "subsample")
+        check_memory(
+            f"n_resamples = {n_resamples:,} on {size}",
+            4 * (n_resamples + 1) * sums_kept(FAMILIES, Shape(rows, dim, dim)),
+            "lower n_resamples, or take fewer columns",
+        )
 
 
 def _names(side: str, sample: Any) -> tuple[Hashable, ...] | None:

@@ -12,7 +12,7 @@ import narwhals as nw
 import numpy as np
 
 from ...._core.arrays import as_masked
-from ...._core.tables import Column, as_table, column_entries, is_categorical, is_missing
+from ...._core.tables import Column, as_table, column_entries, is_categorical, is_missing, zone_of
 from ...._core.types import Array
 
 # The first that fits a type is its kind: NumPy's durations are integers, and so are booleans.
@@ -85,10 +85,7 @@ def as_cells(name: str, value: Any) -> tuple[list[Cells], tuple[int, ...]]:
 
 
 def _of_column(column: Column) -> Cells:
-    zone = None
-    if isinstance(column.dtype, nw.Datetime) and column.dtype.time_zone:
-        zone = next((moment.tzinfo for moment in column.drop_nulls()[:1].to_list()), None)
-    return Cells(column_entries(column), is_categorical(column), zone)
+    return Cells(column_entries(column), is_categorical(column), zone_of(column))
 
 
 def _of_array(name: str, value: Any) -> tuple[list[Cells], tuple[int, ...]]:

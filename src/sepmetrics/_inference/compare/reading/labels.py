@@ -9,7 +9,7 @@ from ...._core.ties import tie
 from ...._core.types import Array
 from .cells import Cells, kind_of
 from .text import parse_number
-from .times import parse_date, split_seconds
+from .times import parse_date, split_seconds, with_fold
 
 
 def group_numbers(*sides: Array) -> Array:
@@ -18,10 +18,10 @@ def group_numbers(*sides: Array) -> Array:
         pooled = np.concatenate(sides, dtype=np.float64)
         tie(pooled, [side.dtype for side in sides])
         sides = (pooled,)
-    labels = [label for side in sides for label in Cells(side).objects()]
-    kinds = {label: kind_of([label]) for label in dict.fromkeys(labels)}
+    labels = [with_fold(label) for side in sides for label in Cells(side).objects()]
+    kinds = {label: kind_of(label[:1]) for label in dict.fromkeys(labels)}
     present = set(kinds.values())
-    keys = {label: _key(label, kind, present) for label, kind in kinds.items()}
+    keys = {label: _key(label[0], kind, present) for label, kind in kinds.items()}
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys.values()))}
     return np.array([numbers[keys[label]] for label in labels])
 

@@ -128,12 +128,7 @@ class PooledColumn:
         return Variable(self.column, self.name, "number", values)
 
     def _of_seconds(self, kind: str, seconds: Array, entries: list[Any]) -> Variable | str:
-        zones = [
-            zone
-            for side, own in zip(self.sides, entries, strict=True)
-            for zone in _zones(side, own)
-        ]
-        zone = common_zone(zones) if kind == "time" else None
+        zone = pooled_zone(self.sides, entries) if kind == "time" else None
         if not (self.declared or all(side.categorical for side in self.sides)):
             return Variable(self.column, self.name, kind, seconds, zone=zone)
 
@@ -203,6 +198,12 @@ def pooled_numbers(sides: tuple[Cells, Cells], labels: bool = False) -> Array:
 def pooled_seconds(sides: tuple[Cells, Cells]) -> Array:
     parts = in_one_unit([side.entries for side in sides])
     return np.concatenate([_seconds(Cells(part)) for part in parts])
+
+
+def pooled_zone(sides: tuple[Cells, Cells], entries: list[Any]) -> datetime.tzinfo | None:
+    """`entries` has those of each side, with any text parsed."""
+    pairs = zip(sides, entries, strict=True)
+    return common_zone(zone for side, own in pairs for zone in _zones(side, own))
 
 
 def _as_numbers(entries: list[Any], labels: bool = False) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...._core.tables import zone_name
 from ...._core.types import Array
 
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -29,6 +30,9 @@ def parse_date(text: str) -> datetime.datetime | None:
 
 def in_one_unit(parts: list[Array]) -> list[Array]:
     """Times or durations cut to the coarsest of their units, as a cast to that unit cuts them."""
+    if any(part.dtype.kind in "OUS" for part in parts):
+        # Python's times, and so those that were text, end at microseconds.
+        return [_in_microseconds(part) for part in parts]
     kind = parts[0].dtype.kind
     if kind not in _ROUNDING_UNITS or any(part.dtype.kind != kind for part in parts):
         return parts
@@ -37,14 +41,28 @@ def in_one_unit(parts: list[Array]) -> list[Array]:
     return parts if unit is None else [part.astype(f"{kind}8[{unit}]") for part in parts]
 
 
+def _in_microseconds(entry: Any) -> Any:
+    """A time or an array of times without its nanoseconds; anything else as it is."""
+    if isinstance(entry, np.ndarray | np.datetime64) and entry.dtype == "M8[ns]":
+        return entry.astype("M8[us]")
+    return entry.replace(nanosecond=0) if getattr(entry, "nanosecond", 0) else entry
+
+
+def with_fold(entry: Any) -> tuple[Any, int]:
+    """A key for an entry. By themselves, the two 1:30s of an autumn night are equal."""
+    return entry, getattr(entry, "fold", 0)
+
+
 def array_seconds(entries: Array) -> Array:
     whole, fraction = _split(entries)
     return whole + fraction
 
 
 def object_seconds(entries: list[Any]) -> Array:
-    seconds = {entry: sum(split_seconds(entry)) for entry in set(entries) - {None}}
-    return np.array([seconds.get(entry, np.nan) for entry in entries], dtype=np.float64)
+    keys = list(map(with_fold, entries))
+    present = (key for key in set(keys) if key[0] is not None)
+    seconds = {key: sum(split_seconds(_in_microseconds(key[0]))) for key in present}
+    return np.array([seconds.get(key, np.nan) for key in keys], dtype=np.float64)
 
 
 def split_seconds(entry: Any) -> tuple[float, float]:
@@ -71,5 +89,5 @@ def _split(entries: Array) -> tuple[Array, Array]:
 
 def common_zone(zones: Iterable[datetime.tzinfo | None]) -> datetime.tzinfo | None:
     # Not every library's zones can be hashed, and those of two libraries are never equal.
-    named = {str(zone): zone for zone in {id(zone): zone for zone in zones}.values()}
+    named = {zone_name(zone): zone for zone in {id(zone): zone for zone in zones}.values()}
     return datetime.UTC if len(named) > 1 else next(iter(named.values()), None)
