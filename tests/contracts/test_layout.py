@@ -118,7 +118,7 @@ def test_a_statistic_treats_every_column_alike(rng):
         partial(means.mean_gap, terms),
         partial(means.signed_mean, terms),
         partial(means.studentised_mean, terms),
-        partial(f2.kernel_gap_squares, samples, RELU),
+        partial(f2.kernel_gap_squares, samples, RELU, True),
         partial(f2.feature_gaps, samples, RELU, rng.normal(size=(4, 3))),
         partial(sliced.sliced_distances, samples, np.eye(2)),
         lambda signs: f2.stein_squares(field, signs)[0],

@@ -108,3 +108,12 @@ def test_a_learned_test_needs_held_out_rows():
         sm.two_sample_test(np.arange(9), np.arange(9), holdout=0)
     with pytest.raises(ValueError, match="x is too small to split"):
         sm.two_sample_test([0, 1], [2, 3])
+
+
+def test_without_a_bias_the_features_pass_through_the_origin(rng):
+    x, y = rng.normal(5, 1, (60, 3)), rng.normal(6, 1, (60, 3))
+    result = sm.two_sample_test(x, y, metric="f2", bias=False, standardize=False, rng=rng)
+    assert_allclose(result.statistic, sm.f2_ipm(x, y, bias=False).value)
+    witness = sm.two_sample_test(x, y, bias=False, rng=rng).witness
+    assert_allclose(witness(3 * x), 3 * witness(x))
+    assert witness(x).mean() > witness(y).mean()

@@ -18,10 +18,10 @@ def _contrasts(samples: TwoSamples) -> Array:
 
 
 def kernel_gap_squares(
-    samples: TwoSamples, activation: Activation, labels: Array, progress: bool = False
+    samples: TwoSamples, activation: Activation, bias: bool, labels: Array, progress: bool = False
 ) -> Array:
     pooled = samples.pooled()
-    tile = gram_tiles(pooled, pooled, activation, True)
+    tile = gram_tiles(pooled, pooled, activation, bias)
     return quadratic_forms(tile, labels, progress, levels=_contrasts(samples))[0]
 
 

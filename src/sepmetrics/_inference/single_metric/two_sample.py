@@ -50,6 +50,7 @@ def two_sample_test(
     *,
     metric: str = "f1",
     activation: Vectorised = RELU,
+    bias: bool = True,
     standardize: bool = True,
     holdout: float = 0.5,
     paired: bool = False,
@@ -66,8 +67,9 @@ def two_sample_test(
             all rows. F2 is the plug-in value by its kernel, or by 1024 features above 10,000
             rows; sliced is W_1 on 128 lines.
         activation: σ, for `"f1"` and `"f2"`.
-        standardize: whether to give each pooled column mean 0 and variance 1. The statistic is
-            then in those units.
+        bias: whether their features have an offset, as in `f1_ipm`.
+        standardize: whether to give each pooled column variance 1, and with a bias mean 0. The
+            statistic is then in those units.
         holdout: the fraction of rows that a learned direction is tested on.
         paired: whether row i of x and of y are one draw, and so are permuted between them.
         n_resamples: the number of permutations.
@@ -93,7 +95,7 @@ def two_sample_test(
     check_vectorised(activation)
     if metric == "f1":
         check_homogeneous(activation, "metric='f1'")
-    check_flags(standardize=standardize)
+    check_flags(bias=bias, standardize=standardize)
     learned = metric in ("f1", "max_sliced")
     holdout, rng = as_test_holdout(holdout, learned), as_estimator_rng(rng)
     samples = with_ties(as_two_samples(x, y, paired=paired), x, y)
@@ -105,12 +107,12 @@ def two_sample_test(
             f"n_resamples = {count:,} on {samples.size:,} rows is past the limit of "
             f"{_MAX_SLICED_LABELS:,} labels for metric='sliced': lower n_resamples, or subsample"
         )
-    samples, centre, gains = _rescaled(samples, standardize)
+    samples, centre, gains = _rescaled(samples, standardize, bias)
     fit, held = samples.split(holdout, rng) if learned else (samples, samples)
     labels = sample_labels(len(held.x), len(held.y), held.paired, count, rng)
 
     if metric == "f2":
-        return _f2_test(samples, activation, labels, rng, progress)
+        return _f2_test(samples, activation, bias, labels, rng, progress)
     if metric == "sliced":
         # One column has only one line.
         slices = _SLICES if samples.dim > 1 else 1
@@ -126,12 +128,13 @@ def two_sample_test(
         assert isinstance(activation, Activation)
         prepare = partial(GapSearch, score=GapObjective.ratios)
         best = select(
-            GapObjective(fit, activation, True), prepare, GapObjective.ratios, rng, progress
+            GapObjective(fit, activation, bias), prepare, GapObjective.ratios, rng, progress
         )
         (theta,), sign = best.directions, float(best.weights[0])
         values = sign * sigma(activation, preactivations(held.pooled(), theta))
         result = ranked(mean_gap(values, labels), np.ptp(values))
-        in_units = np.append(theta[:-1] * gains, theta[-1] - (theta[:-1] * gains) @ centre)
+        slopes, offset = theta[: samples.dim] * gains, theta[samples.dim :]
+        in_units = np.append(slopes, offset - slopes @ centre)
         witness = Witness(in_units, samples.dim, sign, activation, samples.columns)
     normal = best.directions[:, : samples.dim]
     return replace(
@@ -144,18 +147,21 @@ def two_sample_test(
     )
 
 
-def _rescaled(samples: TwoSamples, standardize: bool) -> tuple[TwoSamples, Array, Array]:
+def _rescaled(samples: TwoSamples, standardize: bool, bias: bool) -> tuple[TwoSamples, Array, Array]:
     """The float64 samples (rows − centre) · gains, with their centre and gains."""
     pooled = samples.pooled().astype(np.float64, copy=False)
     centre, gains = np.zeros(samples.dim), np.ones(samples.dim)
     if standardize:
-        pooled, centre, gains = standardised(pooled)
+        scores, means, gains = standardised(pooled)
+        # Without a bias every kink passes through the origin, which must then stay where it is.
+        pooled, centre = (scores, means) if bias else (pooled * gains, centre)
     return samples.with_points(*np.split(pooled, [len(samples.x)])), centre, gains
 
 
 def _f2_test(
     samples: TwoSamples,
     activation: Vectorised,
+    bias: bool,
     labels: Array,
     rng: np.random.Generator,
     progress: bool,
@@ -167,10 +173,10 @@ def _f2_test(
 
     def by_kernel() -> HypothesisResult | None:
         assert isinstance(activation, Activation)
-        squares = kernel_gap_squares(samples, activation, labels, progress)
-        if kernel_lost_a_difference(samples, activation, True, squares[0]):
+        squares = kernel_gap_squares(samples, activation, bias, labels, progress)
+        if kernel_lost_a_difference(samples, activation, bias, squares[0]):
             return None
-        return ranked_roots(squares, typical_entry(samples.pooled(), activation, True))
+        return ranked_roots(squares, typical_entry(samples.pooled(), activation, bias))
 
     def by_features(thetas: Array) -> tuple[HypothesisResult, float]:
         gaps = feature_gaps(samples, activation, thetas, labels, progress)
@@ -185,7 +191,7 @@ def _f2_test(
         by_features,
         [samples.x.points, samples.y.points],
         activation=activation,
-        bias=True,
+        bias=bias,
         default_features=_FEATURES,
         rng=rng,
     )
