@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -65,3 +66,46 @@ def test_a_hopeless_rate_is_reported(height):
 def test_bad_zonal_densities(density, cause):
     with pytest.raises(ValueError, match=f"density.*{cause}"):
         sphere.sample_zonal(density, 10, 3)
+
+
+@pytest.mark.parametrize(
+    ("density", "rate", "dim", "log"),
+    [
+        (lambda t: 1500 * (t - 1), 1500, 3072, True),
+        # It underflows too, but only where there is no mass.
+        (lambda t: np.exp(5000 * (t - 1)), 5000, 300, False),
+    ],
+)
+def test_the_mean_height_of_a_steep_density(density, rate, dim, log, rng):
+    heights = sphere.sample_zonal(density, 500, dim, log=log, rng=rng)[:, -1]
+    top, bottom = (mpmath.besseli(dim / 2 - step, rate, maxterms=10**5) for step in (0, 1))
+    assert_mean(heights, float(top / bottom))
+
+
+@pytest.mark.parametrize(
+    ("density", "dim"),
+    [
+        (lambda t: np.exp(1500 * (t - 1)), 3072),
+        (lambda t: 1e200 * np.exp(1500 * (t - 1)), 3072),
+        (lambda t: np.exp(300 * (t - 1), dtype=np.float32), 600),
+        (lambda t: np.where(t > 0.53, np.exp(1500 * (t - 1)), 0), 3072),
+        (lambda t: np.exp(t - 800), 3),
+    ],
+    ids=["plain", "rescaled", "float32", "flushed to 0", "everywhere"],
+)
+def test_an_underflow_where_the_mass_lies_is_refused(density, dim):
+    with pytest.raises(ValueError, match=r"underflows.*log=True"):
+        sphere.sample_zonal(density, 10, dim)
+
+
+def test_a_true_zero_is_no_underflow():
+    plain = sphere.sample_zonal(lambda t: t > 0.5, 20, 10_000, rng=0)
+    logs = sphere.sample_zonal(lambda t: np.where(t > 0.5, 0, -np.inf), 20, 10_000, log=True, rng=0)
+    assert plain[:, -1].min() > 0.5
+    assert_allclose(logs, plain)
+
+
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (np.inf, "inf"), (-np.inf, "is 0")])
+def test_bad_log_densities(value, cause):
+    with pytest.raises(ValueError, match=f"density.*{cause}"):
+        sphere.sample_zonal(lambda t: np.full_like(t, value), 10, 3, log=True)

@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.arrays import as_axis, checked_call
+from .._core.arrays import as_array, as_axis, checked_call
 from .._core.threads import tracked
 from .._core.types import Array, Seed, Vectorised
-from .._core.validation import as_integer, as_real, as_rng, check_memory
-from ._zonal import draw, tabulate
+from .._core.validation import as_integer, as_real, as_rng, check_flags, check_memory
+from ._zonal import AngleLaw, draw, tabulate
 
 _BATCH_SIZE = 2**18
 # Rejection is refused once it is sure to need more random coordinates than this.
@@ -117,6 +117,7 @@ def sample_zonal(
     dim: int,
     *,
     axis: ArrayLike | None = None,
+    log: bool = False,
     rng: Seed = None,
     progress: bool = False,
 ) -> Array:
@@ -131,6 +132,8 @@ def sample_zonal(
         n: the number of rows.
         dim: the dimension d of the space around the sphere, at least 2.
         axis: a (d,) vector; the last coordinate axis by default.
+        log: whether `density` returns logarithms, with −inf for 0. In high dimension the mass can
+            lie where the density itself underflows.
         rng: a seed or a NumPy Generator.
         progress: whether to show a progress bar.
 
@@ -138,21 +141,51 @@ def sample_zonal(
         Unit rows, of shape (n, dim).
 
     Raises:
-        ValueError: if the density is negative, is 0 everywhere, or is too irregular to tabulate.
+        ValueError: if the density is negative, is 0 everywhere, underflows where the mass lies,
+            or is too irregular to tabulate.
 
     >>> x = sample_zonal(lambda t: t > 0.5, 100, 30, rng=0)
     >>> bool(np.all(x[:, -1] > 0.5))
     True
+    >>> x = sample_zonal(lambda t: 1500 * t, 100, 3072, log=True, rng=0)
+    >>> float(x[:, -1].mean().round(1))
+    0.4
     """
     dim, rng = as_integer("dim", dim, 2), as_rng(rng)
     n, pole = as_row_count(n, dim), as_axis(axis, dim)
+    check_flags(log=log)
+    if not callable(density):
+        raise ValueError(f"density must be callable, got {density!r}")
 
     def log_density(t: Array) -> Array:
-        values = _density_values(density, t)
         with np.errstate(divide="ignore"):
-            return np.log(values)
+            return _log_values(density, t) if log else np.log(_density_values(density, t))
 
-    return draw([tabulate(log_density, dim)], n, pole, rng, progress)[0]
+    law = tabulate(log_density, dim)
+    if not log:
+        _check_underflow(density, law)
+    return draw([law], n, pole, rng, progress)[0]
+
+
+def _log_values(log_density: Vectorised, t: Array) -> Array:
+    """Checked like any other values, except that −inf is allowed."""
+    given = np.asarray(log_density(t.copy()))
+    vanishes = given == -np.inf
+    finite = np.where(vanishes, 0, given) if np.any(vanishes) else given
+    return np.where(vanishes, -np.inf, checked_call("density", lambda _: finite, t, t.shape))
+
+
+def _check_underflow(density: Vectorised, law: AngleLaw) -> None:
+    """A true 0 is reached by a jump or a slope, and an underflow through the smallest floats."""
+    values = as_array("the value of density", density(law.heights()))
+    limits = np.finfo(values.dtype)
+    # A constant factor may have been applied after the underflow.
+    faint = values < limits.tiny / limits.eps * max(1, values.max())
+    if values.min() < limits.tiny and law.has_mass(faint):
+        raise ValueError(
+            "density underflows where the mass lies, so the sample would be biased: pass its "
+            "logarithm, with log=True"
+        )
 
 
 def _density_values(density: Vectorised, inputs: Array) -> Array:

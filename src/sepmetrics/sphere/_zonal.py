@@ -26,6 +26,14 @@ class AngleLaw:
     def quantile(self, levels: Array) -> Array:
         return np.interp(levels, self.cdf, self.angles)
 
+    def heights(self) -> Array:
+        """t in the middle of each cell."""
+        return _heights(_middles(self.angles))
+
+    def has_mass(self, cells: Array) -> bool:
+        """Whether these cells hold more than the table's own error."""
+        return bool(np.diff(self.cdf)[cells].sum() > _CELL_MASS_ERROR)
+
 
 def tabulate(
     log_density: Callable[[Array], Array], dim: int, kinks: Array | None = None
@@ -36,9 +44,7 @@ def tabulate(
     """
 
     def log_angle_density(angles: Array) -> Array:
-        inside = np.nextafter(1.0, 0.0)
-        t = np.clip(np.cos(angles), -inside, inside)
-        return log_density(t) + xlogy(dim - 2, np.sin(angles))
+        return log_density(_heights(angles)) + xlogy(dim - 2, np.sin(angles))
 
     nodes = np.linspace(0, np.pi, _FIRST_CELLS + 1)
     if kinks is not None:
@@ -47,7 +53,10 @@ def tabulate(
     for _ in range(_MAX_ROUNDS):
         peak = max(log_ends.max(), log_middles.max())
         if peak == -np.inf:
-            raise ValueError("density is 0 wherever it was evaluated: the acceptance rate is 0")
+            raise ValueError(
+                "density is 0 wherever it was evaluated: the acceptance rate is 0. If it "
+                "underflows, pass its logarithm, with log=True"
+            )
         ends, widths = np.exp(log_ends - peak), np.diff(nodes)
         masses = np.exp(log_middles - peak) * widths
         errors = np.abs(masses - (ends[1:] + ends[:-1]) / 2 * widths)
@@ -67,6 +76,11 @@ def tabulate(
         )
         log_middles[new] = log_angle_density(_middles(nodes)[new])
     raise ValueError("density is too irregular to tabulate: use sample_rejection")
+
+
+def _heights(angles: Array) -> Array:
+    inside = np.nextafter(1.0, 0.0)
+    return np.clip(np.cos(angles), -inside, inside)
 
 
 def _middles(nodes: Array) -> Array:
