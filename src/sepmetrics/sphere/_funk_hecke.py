@@ -3,25 +3,24 @@
 import math
 
 import numpy as np
-from scipy.integrate import quad
-from scipy.special import gammasgn, xlogy
+from scipy.special import gammasgn
 
-from .._core.activations import Activation, check_vectorised
+from .._core.activations import Activation, check_vectorised, derivative
 from .._core.arrays import checked_call
-from .._core.types import Vectorised
-from ._harmonics import n_harmonics
+from .._core.types import Array, Vectorised
 from ._legendre import (
     MAX_TABLE_DEGREE,
     as_degree_and_dim,
     check_degree,
-    legendre_roots,
     log_density_constant,
+    log_gamma_ratio,
     log_polynomial,
+    signed_log,
 )
+from ._quadrature import RESOLUTION, adaptive_mean
 
-# Quadrature resolves √N λ to this fraction of the activation's largest value.
-_RESOLUTION = 1e-13
-_WORST_ERROR = 1e-8
+# As a fraction of E|σ P|. An activation that is rounded to float32 still passes.
+_WORST_ERROR = float(np.finfo(np.float32).eps)
 
 
 def funk_hecke(activation: Vectorised, degree: int, dim: int) -> float:
@@ -29,7 +28,7 @@ def funk_hecke(activation: Vectorised, degree: int, dim: int) -> float:
 
     λ = E σ(t) P_{k,d}(t), t one coordinate of a uniform point. An `Activation` has a closed
     form. Any other vectorised callable is integrated, and a λ that rounding hides (below about
-    1e-13 max|σ| / √N) is returned as 0.
+    1e-13 E|σ P|) is returned as 0.
 
     Args:
         activation: σ, an `Activation` or any vectorised callable.
@@ -55,44 +54,48 @@ def log_funk_hecke(activation: Vectorised, degree: int, dim: int) -> tuple[float
         return 0.0, -math.inf
     log_size = (
         math.log(abs(factor))
-        + math.lgamma(dim / 2)
         + math.lgamma(alpha + 1)
         - (alpha + 1) * math.log(2)
         - math.lgamma(shifted)
-        - math.lgamma((alpha + degree + dim) / 2)
+        - log_gamma_ratio(dim / 2, (alpha + degree) / 2)
     )
     return math.copysign(1, factor) * float(gammasgn(shifted)), log_size
 
 
+def log_size_by_parts(activation: Vectorised, degree: int, dim: int) -> float:
+    """log |λ| without the closed form, from λ_{k,d}(σ) = λ_{k−1,d+2}(σ′) / d.
+
+    That ends at a step or at degree 0. In neither is λ a small difference of large parts.
+    """
+    if not isinstance(activation, Activation):
+        return _by_quadrature(activation, degree, dim)[1]
+    # P has the parity of its degree, so the negative side folds onto the positive one.
+    folded = Activation(activation.alpha, activation.a + (-1) ** degree * activation.b)
+    log_divisor = 0.0
+    while degree and folded.alpha:
+        log_divisor += math.log(dim)
+        folded, degree, dim = derivative(folded), degree - 1, dim + 2
+    if not degree or not folded.a:
+        return _by_quadrature(folded, 0, dim)[1] - log_divisor
+    # The antiderivative of P times the density of t, taken at the step.
+    log_height = float(log_polynomial(degree - 1, dim + 2, np.zeros(()))[1])
+    log_constant = math.log(abs(folded.a) / (dim - 1)) + log_density_constant(dim)
+    return log_constant + log_height - log_divisor
+
+
 def _by_quadrature(activation: Vectorised, degree: int, dim: int) -> tuple[float, float]:
     check_degree(degree, MAX_TABLE_DEGREE, "quadrature: an Activation has a closed form")
-    # √N P has unit mean square, which keeps the integral near 1 at any degree.
-    log_norm = math.log(n_harmonics(degree, dim)) / 2
-    log_constant = log_norm + log_density_constant(dim)
 
-    def integrand(angle: float) -> float:
-        t = np.cos(np.asarray(angle))
-        sign, log_value = log_polynomial(degree, dim, t)
-        weight = sign * math.exp(log_value + log_constant + xlogy(dim - 2, math.sin(angle)))
-        return weight * checked_call("activation", activation, t.reshape(1), (1,))[0]
+    def product(t: Array) -> tuple[Array, Array]:
+        own = signed_log(*np.frexp(checked_call("activation", activation, t, t.shape)))
+        signs, logs = log_polynomial(degree, dim, t)
+        return own[0] * signs, own[1] + logs
 
-    probe = np.linspace(-1, 1, 201)
-    scale = np.abs(checked_call("activation", activation, probe, probe.shape)).max()
-    # Break at the usual kink, at the edges of the measure's bulk, and at every few roots.
-    bulk = np.clip(np.array([-8, 0, 8]) / math.sqrt(dim), -0.9, 0.9)
-    breaks = np.arccos(np.union1d(bulk, legendre_roots(degree, dim)[::3]))
-    integral, error, *_ = quad(
-        integrand,
-        0,
-        math.pi,
-        points=breaks,
-        limit=500 + 2 * degree,
-        epsabs=_RESOLUTION * scale,
-        epsrel=1e-12,
-        full_output=True,
-    )
-    if error > _WORST_ERROR * scale:
-        raise ValueError(f"activation is too irregular to integrate: the error is {error:.1e}")
-    if abs(integral) <= max(error, _RESOLUTION * scale):
+    share, error, log_size = adaptive_mean(product, dim)
+    if error > _WORST_ERROR:
+        raise ValueError(
+            f"activation is too irregular to integrate: the relative error is {error:.1e}"
+        )
+    if abs(share) <= max(error, RESOLUTION):
         return 0.0, -math.inf
-    return math.copysign(1, integral), math.log(abs(integral)) - log_norm
+    return math.copysign(1, share), math.log(abs(share)) + log_size

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh_tridiagonal
+from scipy.special import poch
 
 from .._core.arrays import as_array
 from .._core.types import Array
@@ -37,9 +38,15 @@ def as_degree_and_dim(degree: Any, dim: Any, lowest_degree: int = 0) -> tuple[in
     return as_integer("degree", degree, lowest_degree), as_integer("dim", dim, 2)
 
 
+def log_gamma_ratio(start: float, rise: float) -> float:
+    """log Γ(start + rise) / Γ(start). A difference of log Γ loses digits in high dimension."""
+    ratio = poch(start, rise)
+    return math.log(ratio) if ratio < math.inf else math.lgamma(start + rise) - math.lgamma(start)
+
+
 def log_density_constant(dim: int) -> float:
     """log c_d, where c_d (1 − t²)^((d−3)/2) is the density of one coordinate on the sphere."""
-    return math.lgamma(dim / 2) - math.lgamma((dim - 1) / 2) - math.log(math.pi) / 2
+    return log_gamma_ratio((dim - 1) / 2, 0.5) - math.log(math.pi) / 2
 
 
 def scaled_sequence(degree: int, dim: int, t: Array) -> Iterator[tuple[Array, Array]]:
@@ -128,6 +135,10 @@ def legendre_roots(degree: int, dim: int) -> Array:
     """
     degree, dim = as_degree_and_dim(degree, dim)
     check_degree(degree, MAX_ROOTS_DEGREE, "the roots, and the exact values that need them")
+    return roots(degree, dim)
+
+
+def roots(degree: int, dim: int) -> Array:
     # SciPy's roots_gegenbauer polishes these with a value that overflows: at d = 1000 it gives NaN
     # from k = 400.
     if degree < 2:
@@ -135,5 +146,5 @@ def legendre_roots(degree: int, dim: int) -> Array:
     # The general term is 0 / 0 at j = 1 on the circle; its value there is 1 / d in any dimension.
     j = np.arange(2.0, degree)
     squares = np.append(1 / dim, j * (j + dim - 3) / ((2 * j + dim - 2) * (2 * j + dim - 4)))
-    roots = eigvalsh_tridiagonal(np.zeros(degree), np.sqrt(squares))
-    return (roots - roots[::-1]) / 2
+    values = eigvalsh_tridiagonal(np.zeros(degree), np.sqrt(squares))
+    return (values - values[::-1]) / 2
