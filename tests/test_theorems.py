@@ -13,6 +13,8 @@ import sepmetrics as sm
 from oracles import DIFFERENTIABLE, REFERENCE, assert_mean, circle, sphere_rule, stein_terms, unit
 from sepmetrics import Activation, bounds
 from sepmetrics.pairs import GaussianPair, LegendrePair, SteinPair, indistinguishable_pair
+from sepmetrics.pairs._legendre import integrated_f2_ipm
+from sepmetrics.pairs._stein import integrated_f2_stein
 
 
 def coupled_squares(pair, n, draws, rng, **options):
@@ -70,9 +72,49 @@ def test_theorem_2_the_ratio_is_root_n(activation, degree, dim):
     assert_allclose([bound.lower, bound.upper], bound.value)
 
 
+@pytest.mark.parametrize(
+    "activation", [Activation(0), Activation(3, 1, 0.5), Activation(4)], ids=str
+)
+@pytest.mark.parametrize(
+    ("degree", "dim"), [(1, 2), (2, 5), (3, 9), (400, 3), (101, 100), (4, 10**6)]
+)
+def test_the_integrated_f2_agrees_with_the_formulas(activation, degree, dim):
+    legendre, stein = LegendrePair(degree, dim), SteinPair(degree, dim)
+    assert_allclose(
+        integrated_f2_ipm(legendre, activation), legendre.f2_ipm(activation), rtol=1e-10
+    )
+    assert_allclose(integrated_f2_stein(stein, activation), stein.f2_stein(activation), rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("check", "pair", "factor"),
+    [(bounds.theorem2, LegendrePair(4, 16), 1.001), (bounds.theorem3, SteinPair(5, 16), 3)],
+)
+@pytest.mark.parametrize("wrong", ["count", "eigenvalue"])
+def test_a_wrong_formula_fails_the_theorems(check, pair, factor, wrong, monkeypatch):
+    """The fault is planted wherever the formula is used, so it could cancel from the ratio."""
+
+    def count(degree, dim):
+        return factor * sm.sphere.n_harmonics(degree, dim)
+
+    def eigenvalue(*arguments):
+        value = sm.sphere.funk_hecke(*arguments) / factor
+        return np.sign(value), math.log(abs(value))
+
+    assert check(pair).holds
+    for module in ("sepmetrics.pairs._legendre", "sepmetrics.pairs._stein"):
+        if wrong == "count":
+            monkeypatch.setattr(f"{module}.n_harmonics", count)
+            monkeypatch.setattr(bounds, "n_harmonics", count)
+        else:
+            monkeypatch.setattr(f"{module}.log_funk_hecke", eigenvalue)
+    assert not check(pair).holds
+
+
 @THEOREM_2
-def test_theorem_2_on_samples(activation, degree, rng):
-    pair, count = LegendrePair(degree, 3), sm.sphere.n_harmonics(degree, 3)
+@pytest.mark.parametrize("dim", [3, 6, pytest.param(12, marks=pytest.mark.slow)])
+def test_theorem_2_on_samples(activation, degree, dim, rng):
+    pair, count = LegendrePair(degree, dim), sm.sphere.n_harmonics(degree, dim)
     x, y = pair.sample(400_000, coupled=True, rng=rng)
     gaps = activation(x @ pair.axis) - activation(y @ pair.axis)
     assert_mean(gaps * np.sign(gaps.mean()), pair.f1_ipm(activation))

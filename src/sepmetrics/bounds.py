@@ -7,7 +7,8 @@ from ._core.activations import RELU, Activation
 from ._core.types import Vectorised
 from ._core.validation import as_real
 from .pairs import LegendrePair, SteinPair
-from .pairs._stein import log_field_scale
+from .pairs._legendre import integrated_f2_ipm
+from .pairs._stein import integrated_f2_stein, log_field_scale
 from .sphere import n_harmonics
 
 __all__ = ["Bound", "lemma10", "lemma11", "theorem2", "theorem3", "theorem4", "theorem5"]
@@ -39,6 +40,9 @@ class Bound:
 def theorem2(pair: LegendrePair, activation: Vectorised = RELU) -> Bound:
     """Theorem 2: F1 / F2 = √N_{k,d} on the Legendre pair. Both limits are √N.
 
+    F1 is the pair's own. F2 is integrated over the features, since the pair's formula for it
+    assumes the theorem. For an `Activation` it also takes the eigenvalue λ by another route.
+
     Args:
         pair: a `LegendrePair`.
         activation: σ, an `Activation` or any vectorised callable.
@@ -53,7 +57,7 @@ def theorem2(pair: LegendrePair, activation: Vectorised = RELU) -> Bound:
     3.0
     """
     _check_pair(pair, LegendrePair)
-    ratio = _ratio(pair.f1_ipm(activation), pair.f2_ipm(activation))
+    ratio = _ratio(pair.f1_ipm(activation), integrated_f2_ipm(pair, activation))
     root = _root_n(pair)
     return Bound(root, ratio, root)
 
@@ -102,6 +106,8 @@ def lemma11(pair: SteinPair, activation: Activation = RELU) -> Bound:
 def theorem3(pair: SteinPair, activation: Activation = RELU) -> Bound:
     """Theorem 3: SD_F1 / SD_F2 ≥ K₀ √N_{k,d} / √(2 (B₀² K + K₀²)), from Lemmas 10 and 11.
 
+    SD_F2 is integrated over the features, as in `theorem2`, so N enters only the limit.
+
     Args:
         pair: a `SteinPair`.
         activation: σ, an `Activation`.
@@ -117,7 +123,7 @@ def theorem3(pair: SteinPair, activation: Activation = RELU) -> Bound:
     (7.59, 10.83)
     """
     _check_pair(pair, SteinPair)
-    ratio = _ratio(pair.f1_stein(activation), pair.f2_stein(activation))
+    ratio = _ratio(pair.f1_stein(activation), integrated_f2_stein(pair, activation))
     top, bottom = _paper_constants(pair, activation)
     return Bound(top / bottom * _root_n(pair) if top else 0.0, ratio, math.inf)
 

@@ -14,7 +14,7 @@ from .._core.arrays import as_axis
 from .._core.types import Array, Seed, Vectorised
 from .._core.validation import as_rng, check_choice, check_flags
 from ..sphere import legendre_roots, n_harmonics, sample_rejection
-from ..sphere._funk_hecke import log_funk_hecke
+from ..sphere._funk_hecke import log_funk_hecke, log_size_by_parts
 from ..sphere._legendre import (
     MAX_TABLE_DEGREE,
     as_degree_and_dim,
@@ -23,6 +23,7 @@ from ..sphere._legendre import (
     log_polynomial,
     polynomial,
 )
+from ..sphere._quadrature import log_mean_squares
 from ..sphere._sampling import as_row_count
 from ..sphere._zonal import AngleLaw, draw, tabulate
 
@@ -148,6 +149,12 @@ class LegendrePair:
     def _laws(self) -> list[AngleLaw]:
         roots = legendre_roots(self.degree, self.dim)
         return [tabulate(partial(self._log_density, side), self.dim, roots) for side in _SIDES]
+
+
+def integrated_f2_ipm(pair: LegendrePair, activation: Vectorised) -> float:
+    """F2 as the root mean square of the gap γ λ L(θ), with neither N nor the closed form of λ."""
+    log_gap = pair._log_gamma + log_size_by_parts(activation, pair.degree, pair.dim)
+    return math.exp(log_gap + log_mean_squares(pair.degree, pair.dim)[0] / 2)
 
 
 def indistinguishable_pair(dim: int, *, activation: Activation = RELU) -> LegendrePair:

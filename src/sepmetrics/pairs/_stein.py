@@ -14,7 +14,7 @@ from .._core.arrays import as_axis, as_points
 from .._core.types import Array, Seed
 from .._core.validation import as_real, as_rng, check_memory
 from ..sphere import legendre_harmonic_gradient, n_harmonics
-from ..sphere._funk_hecke import log_funk_hecke
+from ..sphere._funk_hecke import log_funk_hecke, log_size_by_parts
 from ..sphere._legendre import (
     MAX_ROOTS_DEGREE,
     MAX_TABLE_DEGREE,
@@ -23,6 +23,7 @@ from ..sphere._legendre import (
     polynomial,
     slope,
 )
+from ..sphere._quadrature import log_mean_squares
 from ..sphere._sampling import as_row_count, uniform_rows
 from ..sphere._zonal import AngleLaw, draw, tabulate
 
@@ -144,10 +145,22 @@ class SteinPair:
 
 def log_field_scale(pair: SteinPair, activation: Activation) -> float:
     """log |c|, where c = γ λ_{k,d}(∫σ) multiplies the pair's whole Stein field."""
+    return log_funk_hecke(_primitive(pair, activation), pair.degree, pair.dim)[1]
+
+
+def integrated_f2_stein(pair: SteinPair, activation: Activation) -> float:
+    """SD_F2 as the root mean square of the Stein field, with neither N nor the closed form of λ."""
+    log_scale = log_size_by_parts(_primitive(pair, activation), pair.degree, pair.dim)
+    log_squares = 2 * np.log(np.array(pair._field_coefficients(activation), dtype=float))
+    log_squares += log_mean_squares(pair.degree, pair.dim)
+    return math.exp(log_scale + np.logaddexp(*log_squares) / 2)
+
+
+def _primitive(pair: SteinPair, activation: Activation) -> Activation:
+    """γ ∫σ."""
     check_homogeneous(activation, "SteinPair's exact values")
     order, gamma = activation.alpha + 1, pair.gamma
-    primitive = Activation(order, gamma * activation.a / order, -gamma * activation.b / order)
-    return log_funk_hecke(primitive, pair.degree, pair.dim)[1]
+    return Activation(order, gamma * activation.a / order, -gamma * activation.b / order)
 
 
 def _peak(function: Callable[[Array], Array], frequency: int) -> float:
