@@ -46,10 +46,12 @@ def test_figure_3(activation, degree):
 @pytest.mark.slow
 def test_figure_4():
     values, pair = measured("4", dims=[3], samples=2000), GaussianPair(3)
-    assert_mean(values["f2_ipm_coupled_squared"], pair.f2_ipm() ** 2)
-    assert_mean(values["f2_ipm_arcsine_coupled_squared"], pair.f2_ipm("arcsine") ** 2)
+    for rows in ("coupled", "independent"):
+        assert_mean(values[f"f2_ipm_{rows}_squared"], pair.f2_ipm() ** 2)
+        assert_mean(values[f"f2_ipm_arcsine_{rows}_squared"], pair.f2_ipm("arcsine") ** 2)
     assert_mean(values["f1_ipm_learned"], pair.f1_ipm())
-    assert_mean(values["sliced_learned"], pair.sliced_wasserstein())
+    for series in ("sliced_learned", "sliced_independent"):
+        assert_mean(values[series], pair.sliced_wasserstein())
     for series in ("max_sliced", "max_sliced_learned"):
         assert_mean(values[series], pair.max_sliced_wasserstein())
 

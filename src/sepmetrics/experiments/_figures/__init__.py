@@ -13,13 +13,13 @@ from .._run.cells import Cell
 from .._run.files import write_atomically, write_csv
 from .._studies.catalogue import BY_NAME
 from .._studies.series import Row
+from .._studies.sliced_separation import has_coupled_rows
 from . import _densities, _growth, _power, _sweeps, _training
 from ._style import STYLE, Sheet
 
 _SWEEPS = {
     "2": _sweeps.draw_ipm,
     "3": _sweeps.draw_stein,
-    "4": _sweeps.draw_sliced,
     "power": _power.draw,
 }
 
@@ -44,6 +44,10 @@ def render(
             table = summarise(stored)
             if name == "training":
                 _training.draw(figure, table, stored)
+            elif name == "4":
+                _sweeps.draw_sliced(
+                    figure, table, cells, any(map(has_coupled_rows, stored.values()))
+                )
             else:
                 _SWEEPS[name](Sheet(figure, table), cells)
             if missing := len(cells) - len(stored):

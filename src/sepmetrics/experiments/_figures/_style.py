@@ -1,5 +1,6 @@
 """One look for all figures: a colour for each metric, a mark for each kind of estimate."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,6 +44,8 @@ MARKS: dict[str, dict[str, Any]] = {
     "not found": {"linestyle": "", "marker": "X", "markersize": 6, "fillstyle": "none"},
     "beyond": {"linestyle": "", "marker": "^", "markersize": 5, "fillstyle": "none"},
 }
+# The power in which each is averaged. A root has half the relative error of its square.
+_NOISE_REMOVED = {"learned": 1, "unbiased": 2}
 
 
 def activation_name(own: Activation) -> str:
@@ -57,15 +60,17 @@ def tick_dimensions(ax: Axes, dims: list[int]) -> None:
 
 
 class Sheet:
-    """Two panels of series against the dimension, over a shared legend and a caption."""
+    """Panels of series against the dimension, over a shared legend and a caption."""
 
-    def __init__(self, figure: Figure | SubFigure, rows: Sequence[Row]) -> None:
+    def __init__(self, figure: Figure | SubFigure, rows: Sequence[Row], count: int = 2) -> None:
         self._rows, self.kinds = rows, set[str]()
+        self._unresolved = Counter[Axes]()
         grid = figure.add_gridspec(2, height_ratios=(3.1, 1))
         panels, self._footer = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-        self.left, self.right = panels.subplots(1, 2)
+        self.panels = list(panels.subplots(1, count))
+        self.left, self.right = self.panels[0], self.panels[-1]
         self.dims = sorted({row.dim for row in rows})
-        for ax in (self.left, self.right):
+        for ax in self.panels:
             ax.set(xlabel="dimension $d$", yscale="log")
 
     def rows_of(self, series: str) -> list[Row]:
@@ -74,9 +79,8 @@ class Sheet:
     def column(self, series: str, field: str) -> Array:
         return np.array([getattr(row, field) for row in self.rows_of(series)])
 
-    def draw(self, ax: Axes, series: str, colour: str, kind: str, unit: Array | float = 1) -> None:
-        """Draw one series in multiples of `unit`."""
-        mean, low, high, error, exact = (self.column(series, f) / unit for f in Row._fields[2:])
+    def draw(self, ax: Axes, series: str, colour: str, kind: str) -> None:
+        mean, low, high, error, exact = (self.column(series, f) for f in Row._fields[2:])
         dims = self.column(series, "dim")
         style: dict[str, Any] = MARKS[kind] | {"color": colour}
         self.kinds.add(kind)
@@ -84,6 +88,9 @@ class Sheet:
             ax.plot(dims, exact, marker="_" if len(dims) == 1 else "", markersize=14, **style)
             return
         resolved = mean > 0
+        if kind in _NOISE_REMOVED:
+            # Pure noise is positive half of the time. One repetition has no error to judge by.
+            resolved &= ~(mean < 2 * _NOISE_REMOVED[kind] * error)
         mean = np.where(resolved, mean, np.nan)
         if kind in ("estimate", "baseline"):
             ax.plot(dims, mean, **style)
@@ -92,13 +99,15 @@ class Sheet:
             ax.errorbar(dims, mean, error, elinewidth=0.8, markeredgewidth=0.8, **style)
         if not resolved.all():
             self.kinds.add("unresolved")
-            floor = np.full(np.count_nonzero(~resolved), 0.03)
+            # Each series has a line of its own, so that no mark hides another.
+            self._unresolved[ax] += 1
+            floor = np.full(np.count_nonzero(~resolved), 0.045 * self._unresolved[ax] - 0.015)
             mark: dict[str, Any] = MARKS["unresolved"] | {"color": colour}
             ax.plot(dims[~resolved], floor, transform=ax.get_xaxis_transform(), **mark)
 
     def explain(self, colours: dict[str, str], kinds: dict[str, str], caption: str) -> None:
         """Add the legend, of colours and then of the marks that were used, and the caption."""
-        labels = kinds | {"unresolved": "unresolved (mean ≤ 0)"}
+        labels = kinds | {"unresolved": "unresolved: within noise"}
         swatches = [Patch(color=colour, label=label) for label, colour in colours.items()]
         marks = [
             Line2D([], [], color="0.35", label=label, **MARKS[kind])

@@ -1,11 +1,13 @@
 """Figures 2, 3 and 4."""
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from ..._core.types import Array
 from .._run.cells import Cell
 from .._studies import ipm_separation as _ipm_separation
 from .._studies import stein_separation as _stein_separation
+from .._studies.series import Row
 from .._studies.sliced_separation import LEARNED_ROWS
 from ._style import (
     F1,
@@ -42,20 +44,20 @@ def draw_ipm(sheet: Sheet, cells: list[Cell]) -> None:
         {"$F_1$": F1, "$F_2$": F2, "ratio": RATIO},
         _KINDS,
         f"Legendre pair of degree {cells[0].degree}, {activation_name(cells[0].activation)}, "
-        f"coupled draws. Plug-in $F_1$ is at the known axis.\n{_sizes(cells)}{learned}",
+        "coupled rows, which reveal the axis. Plug-in $F_1$ is taken along it.\n"
+        f"{_sizes(cells)}{learned}",
     )
 
 
 def draw_stein(sheet: Sheet, cells: list[Cell]) -> None:
-    _draw_f2_and_ratio(sheet, "f2_stein", unit="f1_stein_bound")
-    unit = sheet.column("f1_stein_bound", "exact")
-    sheet.draw(sheet.left, "f1_stein", F1, "exact", unit)
-    sheet.draw(sheet.left, "f1_stein_bound", F1, "bound", unit)
+    _draw_f2_and_ratio(sheet, "f2_stein")
+    sheet.draw(sheet.left, "f1_stein", F1, "exact")
+    sheet.draw(sheet.left, "f1_stein_bound", F1, "bound")
     learned = _draw_learned(
-        sheet, "f1_stein_learned", max(map(_stein_separation.learned_size, cells)), unit
+        sheet, "f1_stein_learned", max(map(_stein_separation.learned_size, cells))
     )
     sheet.draw(sheet.right, "ratio_bound", RATIO, "bound")
-    sheet.left.set(title="Stein discrepancies", ylabel="discrepancy / bound on $F_1$")
+    sheet.left.set(title="Stein discrepancies", ylabel="discrepancy")
     sheet.right.set(title="Their ratio", ylabel="$F_1$ / $F_2$")
     sheet.explain(
         {"$F_1$": F1, "$F_2$": F2, "ratio": RATIO},
@@ -65,23 +67,42 @@ def draw_stein(sheet: Sheet, cells: list[Cell]) -> None:
     )
 
 
-def draw_sliced(sheet: Sheet, cells: list[Cell]) -> None:
+def draw_sliced(figure: Figure, rows: list[Row], cells: list[Cell], coupled: bool) -> None:
+    """`coupled` says whether the `*_unbiased` series came from coupled rows."""
+    sheet = Sheet(figure, rows, 2 + coupled)
     maxima = {"max_sliced": MAX_SLICED, "f1_ipm": F1}
-    kernels = {"f2_ipm": F2, "f2_ipm_arcsine": F2_ARCSINE}
-    sheet.right.sharey(sheet.left)
-    for series, colour in (maxima | kernels | {"sliced": SLICED}).items():
+    means = {"sliced": SLICED, "f2_ipm": F2, "f2_ipm_arcsine": F2_ARCSINE}
+    for series, colour in (maxima | means).items():
         sheet.draw(sheet.left, series, colour, "exact")
         sheet.draw(sheet.left, series, colour, "estimate")
-        if series not in maxima:
+        if series in means:
             sheet.draw(sheet.left, f"{series}_baseline", colour, "baseline")
-    # Cells of an earlier release lack the sliced series.
-    held_out = maxima | ({"sliced": SLICED} if sheet.rows_of("sliced_learned") else {})
-    for group, kind in ((held_out, "learned"), (kernels, "unbiased")):
-        for series, colour in group.items():
-            sheet.draw(sheet.right, series, colour, "exact")
-            sheet.draw(sheet.right, f"{series}_{kind}", colour, kind)
-    for ax in (sheet.left, sheet.right):
+
+    def draw(ax: Axes, series: str, ending: str) -> None:
+        # Cells of earlier releases lack some series.
+        if sheet.rows_of(name := f"{series}_{ending}"):
+            colour = (maxima | means)[series]
+            sheet.draw(ax, series, colour, "exact")
+            sheet.draw(ax, name, colour, "unbiased" if series.startswith("f2") else "learned")
+
+    hidden = sheet.panels[1]
+    hidden.set(title="Independent rows,\naxis hidden")
+    for series in maxima:
+        draw(hidden, series, "learned")
+    for series in means:
+        draw(hidden, series, "independent")
+        draw(sheet.right, series, "learned" if series == "sliced" else "unbiased")
+    if coupled:
+        sheet.right.set(title="Coupled rows, whose\ndifferences reveal the axis")
+        if not sheet.rows_of("sliced_independent"):
+            absent = "The fixed metrics were\nnot measured here."
+            hidden.text(0.5, 0.4, absent, transform=hidden.transAxes, ha="center", size=7)
+    for ax in sheet.panels:
         tick_dimensions(ax, sheet.dims)
+        ax.tick_params(axis="x", labelsize=7)
+    for ax in sheet.panels[1:]:
+        ax.sharey(sheet.left)
+        ax.tick_params(labelleft=False)
     # An error bar that reaches 0 would otherwise stretch the axis without end.
     lowest = min(
         value
@@ -89,36 +110,45 @@ def draw_sliced(sheet: Sheet, cells: list[Cell]) -> None:
         for value in sheet.column(f"f2_ipm_arcsine{suffix}", field)
         if value > 0
     )
-    sheet.left.set(title="As in the paper: axis known", ylabel="distance", ylim=(lowest / 3, None))
-    sheet.right.set(title="Axis hidden, noise floor removed")
+    # Marks of unresolved points stay well under the exact lines, so as not to pass for values.
+    bottom = lowest / (12 if "unresolved" in sheet.kinds else 3)
+    sheet.left.set(
+        title="Independent rows, axis\nknown, as in the paper",
+        ylabel="distance",
+        ylim=(bottom, None),
+    )
     names = ["max-sliced $W_1$", "$F_1$", "sliced $W_1$", "$F_2$", r"$\tilde F_2$ (arcsine)"]
     sheet.explain(
         dict(zip(names, (MAX_SLICED, F1, SLICED, F2, F2_ARCSINE), strict=True)),
         _KINDS,
-        f"Gaussian pair, ReLU with bias. Right: at most "
+        f"Gaussian pair, ReLU with bias. Learned{' and unbiased' if coupled else ''}: at most "
         f"{min(LEARNED_ROWS, cells[-1].samples):,} rows.\n"
         f"{_sizes(cells, 'features or slices')}",
     )
 
 
-def _draw_learned(sheet: Sheet, series: str, rows: int, unit: Array | float = 1) -> str:
+def _draw_learned(sheet: Sheet, series: str, rows: int) -> str:
     """Returns its part of the caption. Cells of an earlier release lack the series."""
     if not sheet.rows_of(series):
         return ""
-    sheet.draw(sheet.left, series, F1, "learned", unit)
+    sheet.draw(sheet.left, series, F1, "learned")
     return f" Learned: up to {rows:,} rows."
 
 
-def _draw_f2_and_ratio(sheet: Sheet, f2: str, unit: str | None = None) -> None:
-    scale = 1.0 if unit is None else sheet.column(unit, "exact")
+def _draw_f2_and_ratio(sheet: Sheet, f2: str) -> None:
     for suffix, kind in (("", "exact"), ("", "estimate"), ("_unbiased", "unbiased")):
-        sheet.draw(sheet.left, f2 + suffix, F2, kind, scale)
+        sheet.draw(sheet.left, f2 + suffix, F2, kind)
         sheet.draw(sheet.right, "ratio" + suffix, RATIO, kind)
     for ax in (sheet.left, sheet.right):
         ax.set_xticks(sheet.dims)
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_major_formatter(lambda value, _: _tick(value))
         ax.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _tick(value: float) -> str:
+    """As "g" gives it, but that would turn to exponents within the paper's own range."""
+    return f"{value:.6f}".rstrip("0") if 1e-6 <= value < 1e-4 else f"{value:g}"
 
 
 def _sizes(cells: list[Cell], directions: str = "features") -> str:

@@ -1,5 +1,6 @@
 """Maximising against averaging metrics on the Gaussian pair: the numbers of Figure 4."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -71,11 +72,18 @@ def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
     }
     values["sliced_baseline"] = sliced()
 
-    # Independent samples lose F2 in noise from d = 300.
-    _fill(pair, *few, coupled=True, rng=rng)
-    for series, measure in _MEASURES.items():
-        values[f"{series}_coupled_squared"] = f2(measure, *few, unbiased=True, paired=True).squared
-    values["sliced_learned"] = held_out_sliced(*few, lines())
+    # Coupled rows differ only along the axis, so they give it away. They serve to check the exact
+    # values, and independent rows show what an estimate can do without that help.
+    for rows, sliced_series in (
+        ("coupled", "sliced_learned"),
+        ("independent", "sliced_independent"),
+    ):
+        coupled = rows == "coupled"
+        _fill(pair, *few, coupled=coupled, rng=rng)
+        for series, measure in _MEASURES.items():
+            result = f2(measure, *few, unbiased=True, paired=coupled)
+            values[f"{series}_{rows}_squared"] = result.squared
+        values[sliced_series] = held_out_sliced(*few, lines())
     return values
 
 
@@ -107,27 +115,37 @@ def _fill(pair: GaussianPair, x: Array, y: Array, coupled: bool, rng: np.random.
         x[rows], y[rows] = pair.sample(rows.stop - rows.start, coupled=coupled, rng=rng)
 
 
+def has_coupled_rows(stored: Container[str]) -> bool:
+    """The first release took its `*_unbiased` series from independent rows."""
+    return "f2_ipm_coupled_squared" in stored
+
+
 def _summarise(cell: Cell, values: Values) -> list[Row]:
     pair = GaussianPair(cell.dim)
     maxima = {"f1_ipm": pair.f1_ipm(), "max_sliced": pair.max_sliced_wasserstein()}
     means = {series: pair.f2_ipm(measure) for series, measure in _MEASURES.items()}
     means["sliced"] = pair.sliced_wasserstein()
     exact = maxima | means
-    # An earlier release stored the U-statistic of independent samples.
-    squares = "coupled" if "f2_ipm_coupled_squared" in values else "unbiased"
+    squares = "coupled" if has_coupled_rows(values) else "unbiased"
     exact |= {f"{series}_learned": value for series, value in maxima.items()}
     exact |= {f"{series}_baseline": 0.0 for series in means}
     rows = [mean_row(cell.dim, name, values[name], value) for name, value in exact.items()]
-    return (
-        rows
-        + learned_rows(cell.dim, "sliced", values, exact["sliced"])
-        + [
+    rows += learned_rows(cell.dim, "sliced", values, exact["sliced"])
+
+    def roots(series: str, stored: str) -> list[Row]:
+        return [
             unbiased_row(
-                cell.dim, f"{name}_unbiased", values[f"{name}_{squares}_squared"], exact[name]
+                cell.dim, f"{name}_{series}", values[f"{name}_{stored}_squared"], exact[name]
             )
             for name in _MEASURES
         ]
-    )
+
+    rows += roots("unbiased", squares)
+    # Cells that an earlier release stored lack these series.
+    if (name := "sliced_independent") in values:
+        rows.append(mean_row(cell.dim, name, values[name], exact["sliced"]))
+        rows += roots("independent", "independent")
+    return rows
 
 
 _DIMS = (3, 10, 30, 100, 300, 1000)
