@@ -1,8 +1,10 @@
-"""Half precision, autocast, and rows far from 0."""
+"""Half precision, autocast, rows far from 0, and one row far from the others."""
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
+import sepmetrics as sm
 from frameworks import DEVICE, assert_close, each, loss_of
 from oracles import DIFFERENTIABLE, unit
 
@@ -62,3 +64,48 @@ def test_autocast_changes_nothing(case, dtype, in_torch, rng):
     assert_close(in_torch.numpy(loss), case.value(in_torch, "float32"), 1e-6)
     cast, plain = (in_torch.gradients(f, case.arrays, "float32") for f in (under_autocast, case))
     assert_close(cast[case.variables[0]], plain[case.variables[0]], 1e-6)
+
+
+ONE_FAR_ROW = {"x": np.array([[0], [1], [1e9]]), "y": np.array([[2], [3], [1e9]])}
+
+
+@pytest.mark.parametrize(
+    ("loss", "direction"),
+    [
+        (sm.losses.sliced_wasserstein, [1.0]),
+        (sm.losses.max_sliced_wasserstein, [1.0]),
+        (sm.losses.f1_ipm, [1.0, 0.0]),
+        (sm.losses.f2_ipm, [1.0, 0.0]),
+    ],
+)
+def test_one_far_row_does_not_round_the_others_away(loss, direction, library):
+    arrays = ONE_FAR_ROW | {"directions": np.array([direction])}
+    assert_close(library.numpy(loss_of(library.run(loss, arrays, "float32"))), 4 / 3, 1e-6)
+    if library.kind is not np.ndarray:
+        assert_close(library.gradients(loss, arrays, "float32")["y"][:2, 0], [1 / 3, 1 / 3], 1e-6)
+
+
+@pytest.mark.usefixtures("without_float64")
+def test_rows_without_weight_do_not_set_the_centre(library):
+    padding, weights = np.full((9, 1), 1e9), np.arange(11) < 2
+    arrays = {name: np.vstack([rows[:2], padding]) for name, rows in ONE_FAR_ROW.items()}
+    arrays |= {"directions": np.eye(1), "x_weights": 1.0 * weights, "y_weights": 1.0 * weights}
+    assert_close(
+        library.numpy(library.run(sm.losses.sliced_wasserstein, arrays, "float32")), 2, 1e-6
+    )
+
+
+@pytest.mark.parametrize("dim", [1, 10, 300])
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.usefixtures("without_float64")
+def test_a_far_row_under_a_given_width(dim, shared, library, rng):
+    def loss(x, y):
+        return sm.losses.mmd(x, y, widths=dim**0.5, squared=True)
+
+    for far in np.geomspace(1e3, 1e9, 7):
+        x, y = rng.normal(size=(2, 20, dim)).astype(np.float32)
+        x[3] *= far
+        y[7] = x[3] if shared else y[7]
+        rows, signs = np.vstack([x, y]), np.repeat([1, -1], 20) / 20
+        exact = signs @ np.exp(-cdist(rows, rows, "sqeuclidean") / (2 * dim)) @ signs
+        assert_close(library.numpy(library.run(loss, {"x": x, "y": y}, "float32")), exact, 1e-4)

@@ -1,10 +1,11 @@
 """Moment gaps and Stein fields at given features."""
 
 from .._core.activations import Activation, derivative, preactivations, sigma
+from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._formulas.stein import Part, SteinOperator
-from ._frameworks import stop_gradient
-from ._inputs import Batch
+from ._frameworks import widest_float
+from ._inputs import Batch, centred
 
 
 def features(sample: Batch, directions: Tensor, activation: Activation) -> Tensor:
@@ -14,9 +15,17 @@ def features(sample: Batch, directions: Tensor, activation: Activation) -> Tenso
 
 def gaps(x: Batch, y: Batch, x_values: Tensor, y_values: Tensor) -> Tensor:
     """(..., 1, m) differences between the means of (..., n, m) values."""
-    # Centred, since weights that sum to 1 only to rounding would magnify a large common part.
-    centre = stop_gradient(y.mean(y_values))
-    return x.mean(x_values - centre) - y.mean(y_values - centre)
+    xp, wide = namespace(x_values), widest_float(x_values)
+
+    def mean(sample: Batch) -> Tensor:
+        # In float32, one large value would round the others out of the sum.
+        weights = xp.astype(sample.weights, wide, copy=False)[..., None, :]
+        total = weights @ xp.astype(sample.points, wide, copy=False)
+        return total / weights.sum(axis=-1, keepdims=True)
+
+    # Centred, since a large common part would magnify the rounding of the weights.
+    x, y = centred(x._replace(points=x_values), y._replace(points=y_values))
+    return xp.astype(mean(x) - mean(y), x_values.dtype, copy=False)
 
 
 def squared_gaps(x: Batch, y: Batch, x_values: Tensor, y_values: Tensor, unbiased: bool) -> Tensor:

@@ -11,10 +11,9 @@ from .._core.validation import as_integer, as_real, check_flags
 from ._ascent import values_and_directions
 from ._frameworks import full_precision, stop_gradient
 from ._gradients import root
-from ._inputs import Batch, as_directions, as_loss, as_samples, check_two_rows, like_given
+from ._inputs import Batch, as_directions, as_loss, as_samples, centred, check_two_rows, like_given
 from ._kernel_sums import check_kernel_rows, gaussian_squared
 from ._objectives import BatchLineObjective
-from ._transport import centred
 
 # 1 / 2σ² for each default width σ, in units of the batch's radius: from √2 down to 1 / √8.
 _RATES = (0.25, 0.5, 1.0, 2.0, 4.0)

@@ -10,7 +10,18 @@ from array_api_compat import is_array_api_obj
 from .._core.activations import Activation, check_homogeneous
 from .._core.namespaces import is_torch, namespace
 from .._core.types import Tensor
-from ._frameworks import compiled_under_autocast, device_of, replicated, stop_gradient, widest_float
+from ._frameworks import (
+    argsort,
+    compiled_under_autocast,
+    device_of,
+    replicated,
+    stop_gradient,
+    take,
+    widest_float,
+)
+
+# A centre need only lie among the rows, and a median of them all would cost more than most losses.
+_PICKS = 7
 
 
 class Batch(NamedTuple):
@@ -39,6 +50,31 @@ class Batch(NamedTuple):
     def mean(self, values: Tensor) -> Tensor:
         """(..., 1, m), of (..., n, m) values."""
         return self.weights[..., None, :] @ values
+
+
+def centre_of(*samples: Batch) -> Tensor:
+    """(..., 1, d): each column's median over a few rows, at even steps of each sample's weight.
+
+    One far row would move a mean, and subtracting that would round all the others away.
+    """
+    xp = namespace(samples[0].points)
+    picked = xp.concat([_picked(sample.detached()) for sample in samples], axis=-1)
+    middle = picked.shape[-1] // 2
+    return take(picked, argsort(picked)[..., middle : middle + 1]).mT
+
+
+def centred(x: Batch, y: Batch) -> tuple[Batch, Batch]:
+    """A common shift changes no distance, and far from 0 a sum or a product would lose digits."""
+    centre = centre_of(x, y)
+    return x._replace(points=x.points - centre), y._replace(points=y.points - centre)
+
+
+def _picked(sample: Batch) -> Tensor:
+    """(..., d, picks)."""
+    xp, weights = namespace(sample.weights), sample.weights
+    steps = xp.astype(xp.arange(_PICKS, device=device_of(weights)), weights.dtype)
+    passed = weights.cumsum(axis=-1)[..., None, :-1] < (steps[:, None] + 0.5) / _PICKS
+    return take(sample.points.mT, passed.sum(axis=-1)[..., None, :])
 
 
 def check_arrays(**arrays: Tensor) -> None:

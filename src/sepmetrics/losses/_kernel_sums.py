@@ -16,7 +16,7 @@ from .._sums.kernels import MAX_KERNEL_ROWS
 from ._features import squared_gaps
 from ._frameworks import by_strips, device_of, stop_gradient
 from ._gradients import in_both, with_gradient
-from ._inputs import Batch
+from ._inputs import Batch, centre_of
 
 # Larger than a cache, so that torch.compile has few strips to unroll.
 _STRIP_SIZE = 2**21
@@ -97,7 +97,7 @@ def _angular_means(points: Tensor, other: Batch, activation: Activation, bias: b
     x, y = polar(stop_gradient(points), bias), polar(other.points, bias)
     weights = (other.weights * y.norms**alpha)[..., None]
     # 1 − cosine = ‖u − v‖² / 2, which has more digits about a centre. A zero row has cosine 0.
-    centre = other.mean(y.units)
+    centre = centre_of(other._replace(points=y.units))
     u, v = x.units - centre, y.units - centre
     u_halves = ((u * u).sum(axis=-1) + xp.astype(x.norms == 0, u.dtype))[..., :, None] / 2
     v_halves, weighted_v = (v * v).sum(axis=-1)[..., None, :] / 2, weights * v
@@ -122,9 +122,12 @@ def _gaussian_means(points: Tensor, other: Batch, rates: Sequence[float]) -> Ten
     left = rates[0] * xp.concat([2 * u, -u_squares, -xp.ones_like(u_squares)], axis=-1)
     right = xp.concat([v, xp.ones_like(v_squares), v_squares], axis=-1)
     weighted = weights[..., None] * right[..., :-1]
+    # The product's rounding. Left in, it would put a far row at a distance from itself.
+    rounding = 2 * math.sqrt(right.shape[-1]) * float(xp.finfo(u.dtype).eps) * rates[0] * u_squares
 
     def strip(rows: Any) -> tuple[Tensor, Tensor]:
-        exponents = (left[..., rows, :] @ right.mT).clip(max=0)
+        exponents = left[..., rows, :] @ right.mT
+        exponents = xp.where(exponents > -rounding[..., rows, :], 0.0, exponents)
         total = slopes = kernel = xp.exp(exponents)
         for before, rate in itertools.pairwise(rates):
             # A product is several times cheaper than an exponential.

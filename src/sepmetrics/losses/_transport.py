@@ -30,12 +30,6 @@ class _Plan(NamedTuple):
     merging_order: Tensor
 
 
-def centred(x: Batch, y: Batch) -> tuple[Batch, Batch]:
-    """A common shift changes no distance, and far from 0 the projections would lose digits."""
-    centre = stop_gradient(x.mean(x.points) + y.mean(y.points)) / 2
-    return x._replace(points=x.points - centre), y._replace(points=y.points - centre)
-
-
 def line_distances(x: Batch, y: Batch, normals: Tensor, p: float) -> Tensor:
     """(..., m)."""
     xp, x_line, y_line = namespace(normals), _sorted(x, normals), _sorted(y, normals)

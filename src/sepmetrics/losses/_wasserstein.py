@@ -6,9 +6,9 @@ from .._core.validation import as_integer, as_real
 from ._ascent import values_and_directions
 from ._frameworks import full_precision
 from ._gradients import power_mean
-from ._inputs import as_directions, as_loss, as_samples, like_given
+from ._inputs import as_directions, as_loss, as_samples, centred, like_given
 from ._objectives import BatchLineObjective
-from ._transport import centred, line_distances
+from ._transport import line_distances
 
 
 def sliced_wasserstein(
