@@ -19,7 +19,10 @@ COMMAND = r"""
 import json, os, pathlib, re, sys
 name, file = pathlib.Path(sys.argv[0]).name, pathlib.Path(sys.argv[0]).with_name("site.json")
 site = json.loads(file.read_text())
+cluster = name == "sbatch" and os.environ.get("SBATCH_CLUSTERS")
+cluster = os.environ.get("SLURM_CLUSTERS") or cluster or "default"
 if name == "sbatch":
+    site["cluster"] = cluster
     script = pathlib.Path(sys.argv[-1]).read_text()
     array = re.search(r"--array=0-(\d+)", script)
     job = 100 + len(site["scripts"])
@@ -31,12 +34,16 @@ if name == "sbatch":
     site["variables"] = sorted(key for key in os.environ if key.startswith("SBATCH_"))
     site["inherited"] = sorted(key for key in os.environ if key.startswith("SLURM_"))
     print("Submitted batch job", job)
+elif cluster != site["cluster"]:
+    pass
 elif name == "scancel":
     site["cancelled"] += sys.argv[1:]
     site["jobs"] = [job for job in site["jobs"] if job not in sys.argv]
 elif site["silent"]:
     sys.exit("Socket timed out on send/recv operation")
 elif "SQUEUE_STATES" not in os.environ:
+    if cluster != "default":
+        print(f"CLUSTER: {cluster}\n")
     print(*(f"{job} PENDING ({site['reason']})\n" for job in site["jobs"]), sep="", end="")
 file.write_text(json.dumps(site))
 """
@@ -163,6 +170,23 @@ def test_a_parent_jobs_variables_are_hidden_and_memory_for_each_cpu_applies(site
     assert site.run("--no-wait") == 0
     assert site["inherited"] == ["SLURM_CONF"]
     assert "--mem" not in site["scripts"][0]
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"SLURM_CLUSTERS": "chosen"},
+        {"SBATCH_CLUSTERS": "chosen"},
+        {"SLURM_CLUSTERS": "other", "SBATCH_CLUSTERS": "chosen"},
+    ],
+)
+def test_jobs_are_followed_on_the_cluster_that_they_went_to(site, variables, monkeypatch):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    site.starts_at = 3
+    assert site.run() == 0
+    assert (site["cluster"], len(site["scripts"])) == ("chosen", 1)
+    assert variables.items() <= os.environ.items()
 
 
 def test_squeue_may_time_out(site):

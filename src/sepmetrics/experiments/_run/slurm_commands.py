@@ -35,7 +35,7 @@ _ALWAYS_OURS = (
     "SBATCH_WAIT",
 )
 _OF_A_JOB = ("SLURM_", "SLURMD_", "SRUN_")
-_OF_THE_SITE = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT")
+_OF_THE_SITE = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_CLUSTERS")
 
 
 class NoAnswerError(ValueError):
@@ -86,7 +86,7 @@ def queued(store: Store, cells: list[Cell]) -> dict[Cell, str]:
     if not shutil.which("squeue"):
         return dict.fromkeys(jobs, "submitted; without squeue its state is unknown")
     listing = _ask("squeue", "--noheader", "--all", "--array", "-n", _JOB_NAME, "-o", "%i %T (%r)")
-    alive = dict(line.split(" ", 1) for line in listing.splitlines())
+    alive = dict(line.split(" ", 1) for line in listing.splitlines() if " " in line)
     return {cell: alive[job] for cell, job in jobs.items() if job in alive}
 
 
@@ -130,6 +130,9 @@ def submit(store: Store, cells: list[Cell], options: SlurmOptions) -> None:
     ]
     overridden = (*_ALWAYS_OURS, *options.variables(given=True), *parents)
     hidden = {name: os.environ.pop(name) for name in overridden if name in os.environ}
+    # _ask gives this variable priority, and so must sbatch.
+    if os.environ.get("SBATCH_CLUSTERS") and "SLURM_CLUSTERS" in os.environ:
+        hidden["SLURM_CLUSTERS"] = os.environ.pop("SLURM_CLUSTERS")
     try:
         # submitit prints a refusal as well as raising it.
         with contextlib.redirect_stderr(io.StringIO()):
@@ -166,6 +169,9 @@ def _end_unless_preempted(number: int, _: object) -> None:
 def _ask(*command: str) -> str:
     # These variables filter the jobs, and could hide ours.
     plain = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+    # Only sbatch reads this variable, and the jobs must be sought where it sent them.
+    if clusters := os.environ.get("SBATCH_CLUSTERS"):
+        plain["SLURM_CLUSTERS"] = clusters
     try:
         return subprocess.run(
             command, capture_output=True, text=True, timeout=120, check=True, env=plain
