@@ -26,6 +26,8 @@ from sepmetrics.experiments._run.store import Store
 
 RELEASES = {"67ad1f5": first, "0697176": second, "3f87b33": third}
 each_release = pytest.mark.parametrize("program", RELEASES.values(), ids=RELEASES)
+# A released default that gave wrong results, and the one that took its place.
+MENDED_DEFAULTS = {("compare", "ordered", "False"): "None"}
 
 
 def beside(program, name):
@@ -36,7 +38,9 @@ def recorded(program, name):
     return json.loads(beside(program, f"{name}.json").read_text())
 
 
-@each_release
+@pytest.mark.parametrize(
+    "program", [first, second, pytest.param(third, marks=pytest.mark.slow)], ids=RELEASES
+)
 def test_the_program_gives_the_same_results(program):
     results = program.results()
     for name, expected in recorded(program, "results").items():
@@ -47,6 +51,8 @@ def test_the_program_gives_the_same_results(program):
 def test_arguments_keep_their_names_order_and_defaults(program):
     for name, released in recorded(program, "signatures").items():
         now = first.signature(operator.attrgetter(name)(sm))
+        mended = [[*old[:2], MENDED_DEFAULTS.get((name, old[0], old[2]))] for old in released]
+        now = [released[mended.index(new)] if new in mended else new for new in now]
         # An argument that had to be given may gain a default.
         needed = {old[0]: old for old in released if old[2] == repr(inspect.Parameter.empty)}
         now = [[*new[:2], needed.get(new[0], new)[2]] for new in now]
@@ -87,6 +93,7 @@ def test_stored_cells_plot_with_the_same_numbers(release, figure, tmp_path):
     assert_allclose(now[2], released[2], rtol=5e-6)
 
 
+@pytest.mark.slow
 def test_cells_of_a_users_pair_are_read_and_kept(tmp_path):
     shutil.copytree(beside(third, "cells"), tmp_path, dirs_exist_ok=True)
     files = [*tmp_path.glob("sweep/*.json"), *tmp_path.glob("sample_size/*.json")]
