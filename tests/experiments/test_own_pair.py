@@ -1,7 +1,6 @@
 """`sweep` and `sample_size`, on pairs that a user writes."""
 
 import csv
-import dataclasses
 import functools
 import math
 import sys
@@ -16,7 +15,6 @@ from scipy import stats
 import sepmetrics as sm
 from commands import stamps
 from sepmetrics.experiments import Sweep, sample_size, sweep
-from sepmetrics.experiments._own.fingerprint import fingerprint
 from sepmetrics.experiments._studies.crossing import crossing
 from sepmetrics.experiments._studies.series import Row
 
@@ -29,51 +27,6 @@ def close_figures():
 
 def shifted_by(shift):
     return lambda n, dim, rng: (rng.normal(size=(n, dim)), rng.normal(size=(n, dim)) + shift)
-
-
-def defined(source, **names):
-    """As in a notebook cell."""
-    names |= {"__name__": "__main__", "np": np, "functools": functools, "dataclasses": dataclasses}
-    exec(source, names)
-    return names["pair"]
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def pair(n): return n * VALUE",
-        "K = VALUE\ndef pair(n): return [K * i for i in n]",
-        "def pair(n, k=VALUE): return n * k",
-        "def pair(n, *, k=VALUE): return n * k",
-        "def inner(): return VALUE\ndef pair(n): return pair(inner())",
-        "pair = (lambda k: lambda n: n * k)(np.full(5000, 1.0) + VALUE * (np.arange(5000) == 77))",
-        "pair = functools.partial(np.add, {'a': [VALUE]})",
-        "@functools.cache\ndef inner(): return VALUE\ndef pair(n): return inner()",
-        "class P:\n    def __call__(self): return self.k\npair = P()\npair.k = VALUE",
-        "class P:\n @staticmethod\n def k(): return VALUE\n def f(self): ...\npair = P().f",
-        "@dataclasses.dataclass(slots=True)\nclass P:\n k: int\np = P(VALUE)\npair = lambda: p",
-        "import scipy.stats\nlaw = scipy.stats.t(VALUE)\ndef pair(n): return law.rvs(n)",
-        "import sepmetrics\npair = sepmetrics.pairs.GaussianPair(VALUE).sample",
-        "mine.k = VALUE\ndef pair(n): return n * mine.k",
-        "mine.k = VALUE\ndef pair(n, module=mine): return n * module.k",
-        "mine.sub = type(mine)('mine.sub')\nmine.sub.k = VALUE\ndef pair(): return mine.sub.k",
-        "def pair(): return pair.k\npair.k = VALUE",
-        "def f(kVALUE): ...\ndef pair(**options): return f(**options)",
-        "import collections\npair = collections.defaultdict(lambda: VALUE)",
-        "import collections\npair = collections.deque([lambda: VALUE])",
-        "import typing\nclass P(typing.NamedTuple):\n def f(self): return VALUE\npair = P()",
-        "class P:\n @functools.cached_property\n def k(self): return VALUE\npair = P()",
-        "class P(dict):\n def __call__(self): return VALUE\npair = P()",
-        "class A: __slots__ = 'k',\nclass P(A): __slots__ = ()\npair = P()\npair.k = VALUE",
-        "class P: ...\npair = functools.update_wrapper(P(), len)\npair.k = VALUE",
-    ],
-)
-def test_a_changed_value_changes_the_digest_and_a_comment_does_not(source):
-    def digest(value, prefix=""):
-        text = prefix + source.replace("VALUE", value)
-        return fingerprint(defined(text, mine=types.ModuleType("mine")))
-
-    assert digest("3") == digest("3", "# A comment.\n\nunused = 1\n") != digest("4")
 
 
 @pytest.mark.slow
@@ -167,6 +120,9 @@ def test_sample_sizes_of_a_t_test_and_of_a_blind_one():
         *((sweep, {name: value}) for name, value in [("pair", 3), ("dims", []), ("metrics", "f3")]),
         *((sweep, {name: value}) for name, value in [("samples", 2), ("jobs", 0), ("results", 1)]),
         (sweep, {"exact": {"f9": abs}}),
+        (sweep, {"bias": "no"}),
+        (sweep, {"activation": sm.Activation}),
+        (sample_size, {"bias": None}),
         (sweep, {"slurm": {"queue": "a"}}),
         (sample_size, {"power": 1}),
         (sample_size, {"tests": []}),
@@ -185,23 +141,6 @@ def test_a_figure_in_which_nothing_is_resolved(mean):
     figure.draw_without_rendering()
     low, high = figure.axes[0].get_xlim()
     assert low < 2 < 8 < high
-
-
-def test_the_digest_of_a_scipy_law_ignores_the_global_generator():
-    law = stats.t(3)
-    before = fingerprint(law)
-    law.rvs()
-    assert fingerprint(law) == before
-
-
-def test_the_digest_follows_an_import_within_the_pair(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    pair, digests = defined("def pair():\n import lazily\n return lazily.K"), []
-    for value in (1, 1, 22):
-        (tmp_path / "lazily.py").write_text(f"K = {value}")
-        digests.append(fingerprint(pair))
-    del sys.modules["lazily"]
-    assert digests[0] == digests[1] != digests[2]
 
 
 def test_a_pair_that_ignores_its_generator_is_refused():
@@ -253,9 +192,74 @@ def test_a_metric_that_falls_is_resolved_and_gets_columns_from_flat_samples():
     assert not sweep(pair, [1], metrics=metrics, samples=50, jobs=1).unresolved
 
 
-def test_one_repetition_is_flagged():
-    result = sweep(shifted_by(0), [1], metrics="f2_ipm", samples=20, repetitions=1, jobs=1)
-    assert "cannot tell signal from noise" in result.plot().get_supxlabel()
+def test_one_repetition_resolves_nothing_and_keeps_its_heights():
+    metrics = {"gap": lambda x, y: y.mean() - x.mean()}
+    result = sweep(shifted_by(5), [1, 2], metrics=metrics, samples=20, repetitions=1, jobs=1)
+    assert result.unresolved == {(1, "gap"), (2, "gap")}
+    figure = result.plot()
+    assert "cannot tell signal from noise" in figure.get_supxlabel()
+    legend = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
+    assert "one draw, not tested" in legend
+    assert "within noise" not in legend
+    assert list(figure.axes[0].lines[0].get_ydata()) == [r["mean"] for r in result.rows[::2]]
+
+
+def test_one_repetition_refuses_a_pair_with_a_seed_of_its_own():
+    def pair(n, dim, rng):
+        return rng.normal(size=(n, dim)), np.random.default_rng(0).normal(size=(n, dim))
+
+    with pytest.raises(ValueError, match="the same y twice"):
+        sweep(pair, [2], metrics="f2_ipm", samples=20, repetitions=1, jobs=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("activation", [sm.Activation(), sm.Activation(b=1)], ids=["relu", "abs"])
+def test_a_sweep_without_a_bias_meets_the_exact_values_of_a_legendre_pair(activation):
+    def pair(n, dim, rng):
+        return sm.pairs.LegendrePair(2, dim).sample(n, rng=rng)
+
+    law, metrics = sm.pairs.LegendrePair(2, 3), ["f1_ipm", "f2_ipm"]
+    result = sweep(pair, [3], metrics=metrics, activation=activation, bias=False, jobs=1)
+    for row in result.rows[::2]:
+        exact = getattr(law, row["series"])(activation)
+        assert abs(row["mean"] - exact) < 4 * row["standard_error"] < exact / 5
+    name = "(α, a, b) = (1, 1, 1)" if activation.b else "ReLU"
+    assert f"Features of F1 and F2: {name}, without a bias." in result.plot().get_supxlabel()
+
+
+@pytest.mark.parametrize(
+    ("features", "seen", "caption"),
+    [
+        ({}, True, "ReLU, with a bias"),
+        ({"activation": np.square, "bias": False}, False, "square, without a bias"),
+        ({"activation": np.square}, True, "square, with a bias"),
+    ],
+)
+def test_sample_size_uses_the_features_that_it_names(features, seen, caption):
+    """Even features without a bias cannot tell a law from its mirror image."""
+
+    def pair(n, dim, rng):
+        return rng.normal(3, size=n), rng.normal(-3, size=n)
+
+    result = sample_size(pair, [1], tests="f2", max_samples=50, draws=30, jobs=1, **features)
+    assert (result.rows[0]["mean"] < math.inf) == seen
+    assert f"Features of F2: {caption}." in result.plot().get_supxlabel()
+
+
+def test_a_random_metric_or_test_is_given_a_generator():
+    def noise(x, y, rng=None):
+        return np.random.default_rng(rng).random()
+
+    def swept():
+        metrics = {"given": noise, "chosen": functools.partial(noise, rng=7)}
+        rows = sweep(shifted_by(0), [1], metrics=metrics, samples=8, repetitions=2, jobs=1).rows
+        return [(row["min"], row["max"]) for row in rows[::2]]
+
+    given, chosen = swept()
+    assert given[0] < given[1]
+    assert [given, (noise(0, 0, 7),) * 2] == swept() == [given, chosen]
+    tests = {"needs it": lambda x, y, *, rng: 0.01 * rng.random()}
+    assert sample_size(shifted_by(0), [1], tests=tests, jobs=1).rows[0]["mean"] == 8
 
 
 def test_a_test_must_return_a_p_value_and_have_a_name_that_is_drawn():

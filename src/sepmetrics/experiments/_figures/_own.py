@@ -25,10 +25,12 @@ _KNOWN = {
 _KINDS = {
     "exact": "exact",
     "baseline": "noise floor: no difference",
+    "untested": "one draw, not tested",
     "unresolved": "within noise",
     "not found": "direction not found",
     "beyond": "estimated past the rows tried",
 }
+_MARKS = MARKS | {"untested": MARKS["estimate"] | {"markersize": 5, "fillstyle": "none"}}
 
 
 def draw(
@@ -37,7 +39,10 @@ def draw(
     learned: Collection[str],
     label: str,
     caption: str,
+    tested: bool,
 ) -> Figure:
+    # An estimate that was not tested is not known to be noise either, so it keeps its height.
+    unresolved, mark = (unresolved, "estimate") if tested else ((), "untested")
     names = [
         name for name in dict.fromkeys(r.series for r in rows) if not name.endswith("_baseline")
     ]
@@ -57,10 +62,10 @@ def draw(
             own, floor = ([r for r in rows if r.series == name + end] for end in ("", "_baseline"))
             missed = "not found" if name in learned else "unresolved"
             lost = [r.dim for r in own if (r.dim, name) in unresolved]
-            kinds |= draw_series(ax, own, floor, lost, missed, colour, place)
-            handles.append(Line2D([], [], color=colour, label=f" {text}", **MARKS["estimate"]))
+            kinds |= draw_series(ax, own, floor, lost, missed, colour, place, mark)
+            handles.append(Line2D([], [], color=colour, label=f" {text}", **_MARKS[mark]))
         handles += [
-            Line2D([], [], color="0.35", label=t, **MARKS[k])
+            Line2D([], [], color="0.35", label=t, **_MARKS[k])
             for k, t in _KINDS.items()
             if k in kinds
         ]
@@ -70,8 +75,9 @@ def draw(
         ax.update_datalim([(row.dim, height) for row in rows])
         tick_dimensions(ax, sorted({row.dim for row in rows}))
         ax.set(xlabel="dimension $d$", ylabel=label)
-        # A user's own metric may be negative.
-        if all(row.mean >= 0 or (row.dim, row.series) in unresolved for row in rows):
+        # A user's own metric may be negative, and an untested F2 may be 0.
+        signed = any(row.mean < 0 and (row.dim, row.series) not in unresolved for row in rows)
+        if not signed and (tested or all(row.mean > 0 for row in rows if row.series in names)):
             ax.set_yscale("log", nonpositive="mask")
         ax.margins(y=0.05 + 0.06 * len(names) * bool(unresolved))
         ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1))
@@ -87,6 +93,7 @@ def draw_series(
     missed: str,
     colour: str,
     place: int,
+    mark: str = "estimate",
 ) -> set[str]:
     """Returns the kinds of mark that it used."""
     dims, means, lows, highs, exact = (
@@ -96,10 +103,10 @@ def draw_series(
     hidden, beyond, kinds = np.isin(dims, lost), means == math.inf, set()
 
     def plot(kind: str, across: Any, up: Any, **style: Any) -> None:
-        ax.plot(across, up, color=colour, **MARKS[kind] | style)
+        ax.plot(across, up, color=colour, **_MARKS[kind] | style)
         kinds.add(kind)
 
-    plot("estimate", dims, np.where(hidden, np.nan, means))
+    plot(mark, dims, np.where(hidden, np.nan, means))
     shown = ~hidden & np.isfinite(highs) & (lows > 0)
     ax.vlines(dims[shown], lows[shown], highs[shown], color=colour, alpha=0.4, linewidth=2)
     # An interval with no upper end runs to the top of the panel, wherever that comes to be.

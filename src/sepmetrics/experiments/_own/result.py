@@ -19,7 +19,8 @@ class Sweep:
     Attributes:
         rows: a dict for each dimension and series, with the keys `dim`, `series`, `mean`, `min`,
             `max`, `standard_error` and `exact`. NaN stands for a number that is not known.
-        unresolved: the (dim, series) whose estimate is within noise, or past `max_samples`.
+        unresolved: the (dim, series) whose estimate is within noise, or past `max_samples`. With
+            one repetition that is all of them, since nothing can be tested.
     """
 
     rows: list[dict[str, Any]]
@@ -28,6 +29,8 @@ class Sweep:
     _caption: str = field(repr=False)
     # The series that search for a direction, and so may fail to find it.
     _learned: frozenset[str] = field(default=frozenset(), repr=False)
+    # Whether there were repetitions to test the estimates by.
+    _tested: bool = field(default=True, repr=False)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the rows as the paper's figures do, with six digits.
@@ -43,4 +46,4 @@ class Sweep:
         from .._figures._own import draw
 
         rows = [Row(**row) for row in self.rows]
-        return draw(rows, self.unresolved, self._learned, self._label, self._caption)
+        return draw(rows, self.unresolved, self._learned, self._label, self._caption, self._tested)

@@ -1,17 +1,15 @@
-"""What `sweep` and `sample_size` share: their arguments, the user's pair, and running the cells."""
+"""What `sweep` and `sample_size` share: their arguments, and running the cells."""
 
 import contextlib
 import os
 import tempfile
 from argparse import ArgumentTypeError
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from joblib import cpu_count
 
-from ..._core.types import Array
 from ..._core.validation import as_integer
 from .._arguments import as_megabytes, as_minutes
 from .._run.cells import Cell, Experiment
@@ -21,8 +19,9 @@ from .._run.slurm import run_on_slurm
 from .._run.slurm_commands import SlurmOptions, check_slurm
 from .._run.source_hash import estimator_of
 from .._run.store import Store
+from .snapshot import Snapshot
+from .trial import trial_digests
 
-Pair = Callable[[int, int, np.random.Generator], Any]
 _SLURM_KEYS = ("partition", "account", "time", "memory")
 
 
@@ -54,22 +53,17 @@ def as_named(argument: str, given: Any, known: Iterable[str]) -> dict[str, Any]:
     return dict.fromkeys(names)
 
 
-def drawn(pair: Pair, rows: int, dim: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    samples = pair(rows, dim, rng)
-    if not hasattr(samples, "__len__") or len(samples) != 2:
-        raise ValueError(f"pair must return two samples, x and y, got {type(samples).__name__}")
-    x, y = map(np.asarray, samples)
-    for name, own in (("x", x), ("y", y)):
-        if own.shape != (rows, dim) and not (dim == 1 and own.shape == (rows,)):
-            raise ValueError(f"pair returned {name} of shape {own.shape}, and not {(rows, dim)}")
-        if own.dtype.kind not in "biuf" or not np.isfinite(own).all():
-            raise ValueError(f"pair returned {name} with NaN, infinite or other than real entries")
-    return x.reshape(rows, dim), y.reshape(rows, dim)
-
-
 def run(
-    experiment: Experiment, cells: list[Cell], results: Any, jobs: Any, slurm: Any, progress: bool
+    experiment: Experiment,
+    cells: list[Cell],
+    code: Snapshot,
+    rows: dict[int, int],
+    results: Any,
+    jobs: Any,
+    slurm: Any,
+    progress: bool,
 ) -> dict[Cell, dict[str, float]]:
+    """`rows` are, by dimension, the most that a cell draws."""
     workers, options = cpu_count() if jobs is None else as_integer("jobs", jobs, 1), _slurm(slurm)
     if options and (results is None or jobs is not None):
         raise ValueError("slurm needs results, a folder that the nodes share, and takes no jobs")
@@ -78,8 +72,9 @@ def run(
     with contextlib.ExitStack() as stack:
         folder = results or stack.enter_context(tempfile.TemporaryDirectory())
         estimators = {experiment.name: estimator_of(experiment)}
-        store = Store(Path(folder).expanduser().absolute(), estimators, experiment)
-        make_writable("results", store.folder / experiment.name)
+        path = Path(folder).expanduser().absolute()
+        make_writable("results", path / experiment.name)
+        store = Store(path, estimators, experiment, trial_digests(code, rows) if results else {})
         stored = store.finished(cells, repair=True)
         missing = sorted((c for c in cells if c not in stored), key=experiment.cost, reverse=True)
         for cell in missing:

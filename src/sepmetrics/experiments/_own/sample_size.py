@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.activations import RELU
+from ..._core.types import Vectorised
 from ..._core.validation import as_integer, as_real, check_flags, check_memory
 from .._arguments import MAX_REPETITIONS
 from .._run.cells import MIN_SAMPLES, Cell, Experiment
 from .._studies.crossing import LEVEL, Crossing
 from .._studies.rows_needed import TESTS, needed_row, rows_needed
+from .given import Given, Pair, drawn, seeded
 from .repeats import CHECKED_ROWS, check_fresh, checksum
 from .result import Sweep
-from .running import Pair, as_dims, as_named, drawn, run
+from .running import as_dims, as_named, run
 from .snapshot import Snapshot
 
 # Nearer to the level, the power no longer follows the model that the search assumes.
@@ -26,6 +29,8 @@ def sample_size(
     dims: Any,
     *,
     tests: Any = ("compare", "f1", "f2"),
+    activation: Vectorised = RELU,
+    bias: bool = True,
     power: float = 0.8,
     max_samples: int = 3200,
     draws: int = 100,
@@ -44,7 +49,9 @@ def sample_size(
         pair: a function `pair(n, dim, rng)` that returns independent (n, dim) samples x and y.
         dims: the dimensions.
         tests: some of "compare", "f1", "f2", "max_sliced" and "sliced"; or a mapping from names to
-            callables of (x, y) that return a p-value.
+            callables of (x, y) that return a p-value. One that takes an `rng` is given one.
+        activation: σ, for "f1" and "f2".
+        bias: whether their features have an offset.
         power: the chance of rejecting, from 0.3 to 0.98.
         max_samples: the most rows a side that are tried.
         draws: the most runs of each test in each dimension. The error falls as their root.
@@ -78,7 +85,9 @@ def sample_size(
         raise ValueError(f"draws is limited to {MAX_REPETITIONS:,}, got {draws:,}")
     check_flags(progress=progress)
     check_memory(f"max_samples = {most:,} at dim = {dims[-1]:,}", 8 * most * dims[-1], "lower it")
-    code = Snapshot((pair, list(named.items()), float(power)))
+    given = Given(pair, named, bias, activation, float(power))
+    given.check_features()
+    code = Snapshot(given)
     experiment = Experiment(
         "sample_size",
         cost=_cost,
@@ -89,10 +98,11 @@ def sample_size(
     cells = [
         Cell("sample_size", d, None, most, draws, t, seed) for d in dims for t in range(len(named))
     ]
-    stored = run(experiment, cells, results, jobs, slurm, progress)
+    stored = run(experiment, cells, code, dict.fromkeys(dims, most), results, jobs, slurm, progress)
     rows = [needed_row(c, list(named)[c.repetition], Crossing(**stored[c])) for c in cells]
     beyond = frozenset((row.dim, row.series) for row in rows if row.mean == math.inf)
     caption = f"Level {LEVEL:g}; 95% intervals from up to {draws:,} draws; at most {most:,} rows."
+    caption += given.features()
     return Sweep(
         [row._asdict() for row in rows], beyond, f"rows a side for a power of {power:g}", caption
     )
@@ -103,12 +113,13 @@ def _cost(cell: Cell) -> float:
 
 
 def _measure(code: Snapshot, cell: Cell, rng: np.random.Generator) -> dict[str, float]:
-    pair, tests, power = code.load()
-    name, function = tests[cell.repetition]
+    pair, tests, bias, activation, power = code.load()
+    name, function = list(tests.items())[cell.repetition]
     # The check draws from a copy, so that the search does not depend on it.
     rows, spare = min(CHECKED_ROWS, cell.samples), copy.deepcopy(rng)
     twice = [drawn(pair, rows, cell.dim, spare) for _ in range(2)]
     for side, samples in zip("xy", zip(*twice, strict=True), strict=True):
         check_fresh(side, [checksum(sample) for sample in samples], "twice")
     draw = partial(drawn, pair, dim=cell.dim, rng=rng)
-    return rows_needed(draw, name, function, power, cell, rng)._asdict()
+    test = seeded(function, rng) if function else None
+    return rows_needed(draw, name, test, power, cell, rng, activation, bias)._asdict()

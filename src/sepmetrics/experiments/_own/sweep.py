@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from ..._core.types import Array
+from ..._core.activations import RELU, Activation
+from ..._core.types import Array, Vectorised
 from ..._core.validation import as_integer, as_real, check_flags, check_memory
 from ..._metrics.ipm import f1_ipm, f2_ipm
 from ..._metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
 from .._arguments import MAX_REPETITIONS
 from .._run.cells import MIN_SAMPLES, Cell, Experiment
 from .._studies.series import Row, mean_row, unbiased_row
+from .given import Given, Pair, drawn, seeded
 from .repeats import check_fresh, checksum
 from .result import Sweep
-from .running import Pair, as_dims, as_named, drawn, run
+from .running import as_dims, as_named, run
 from .snapshot import Snapshot
 
 METRICS = ("f1_ipm", "f2_ipm", "max_sliced_wasserstein", "sliced_wasserstein")
@@ -36,6 +38,8 @@ def sweep(
     dims: Any,
     *,
     metrics: Any = METRICS,
+    activation: Vectorised = RELU,
+    bias: bool = True,
     samples: int | Callable[[int], int] = 2000,
     repetitions: int = 10,
     exact: Any = None,
@@ -55,9 +59,12 @@ def sweep(
         pair: a function `pair(n, dim, rng)` that returns independent (n, dim) samples x and y.
         dims: the dimensions.
         metrics: some of "f1_ipm", "f2_ipm", "max_sliced_wasserstein" and "sliced_wasserstein"; or
-            a mapping from names to callables of (x, y).
+            a mapping from names to callables of (x, y). One that takes an `rng` is given one.
+        activation: σ, for "f1_ipm" and "f2_ipm".
+        bias: whether their features have an offset. The exact values of `pairs.LegendrePair` are
+            for features without one.
         samples: the rows of each sample, or a function of the dimension that gives them.
-        repetitions: the draws in each dimension. At least 2 are needed to tell signal from noise.
+        repetitions: the draws in each dimension. With only 1, no point counts as resolved.
         exact: a mapping from a metric's name to a function of the dimension.
         results: a folder in which finished cells are kept and reused. None stores nothing.
         jobs: the cores to use; all by default.
@@ -93,15 +100,18 @@ def sweep(
     for dim, size in sizes.items():
         check_memory(f"samples = {size:,} at dim = {dim:,}", 8 * size * dim, "lower samples")
     values = _exact_values(exact, list(named), dims)
-    code = Snapshot((pair, named))
+    given = Given(pair, named, bias, activation)
+    given.check_features()
+    code = Snapshot(given)
     experiment = Experiment(
         "sweep",
         cost=_cost,
-        measure=partial(_measure, code),
+        measure=partial(_measure, code, count == 1),
         version=code.version,
     )
     cells = [Cell("sweep", d, None, sizes[d], 0, r, seed) for d in dims for r in range(count)]
-    stored = run(experiment, cells, results, jobs, slurm, progress)
+    doubled = {dim: 2 * size for dim, size in sizes.items()}
+    stored = run(experiment, cells, code, doubled, results, jobs, slurm, progress)
 
     rows, unresolved = [], set()
     for dim in dims:
@@ -119,9 +129,9 @@ def sweep(
     caption = f"Rows: {extent}; repetitions: {count}."
     caption += " One cannot tell signal from noise." * (count == 1)
     caption += " Learned metrics hold out half of the rows." * bool(learned)
-    return Sweep(
-        [row._asdict() for row in rows], frozenset(unresolved), "distance", caption, learned
-    )
+    caption += given.features()
+    table = [row._asdict() for row in rows]
+    return Sweep(table, frozenset(unresolved), "distance", caption, learned, count > 1)
 
 
 def _exact_values(exact: Any, names: list[str], dims: list[int]) -> dict[tuple[int, str], float]:
@@ -142,28 +152,40 @@ def _cost(cell: Cell) -> float:
     return cell.samples * (cell.dim + 100) / 2e5
 
 
-def _measure(code: Snapshot, cell: Cell, rng: np.random.Generator) -> dict[str, float]:
-    pair, metrics = code.load()
+def _measure(code: Snapshot, alone: bool, cell: Cell, rng: np.random.Generator) -> dict[str, float]:
+    """A cell that is `alone` has no other repetition to show that the draws repeat."""
+    given = code.load()
     # One call gives the rows of the floor too, since each call may draw a new hidden axis.
-    x, y = drawn(pair, 2 * cell.samples, cell.dim, rng)
+    x, y = drawn(given.pair, 2 * cell.samples, cell.dim, rng)
     values = {key: checksum(own) for key, own in zip(_CHECKSUMS.values(), (x, y), strict=True)}
     first, second = np.split(x[rng.permutation(len(x))], 2)
     y = y[rng.permutation(len(y))[: cell.samples]]
-    for name, function in metrics.items():
+    for name, function in given.named.items():
         for end, other in (("", y), ("_baseline", second)):
             own = first.copy(), other.copy()
-            value = float(function(*own)) if function else _estimate(name, *own, rng)
+            value = (
+                float(seeded(function, rng)(*own))
+                if function
+                else _estimate(name, given, *own, rng)
+            )
             values[name + end] = as_real(f"the value of metrics[{name!r}]", value)
+    if alone:
+        again = drawn(given.pair, 2 * cell.samples, cell.dim, rng)
+        for (side, key), sample in zip(_CHECKSUMS.items(), again, strict=True):
+            check_fresh(side, [values[key], checksum(sample)], "twice")
     return values
 
 
-def _estimate(name: str, x: Array, y: Array, rng: np.random.Generator) -> float:
+def _estimate(name: str, given: Given, x: Array, y: Array, rng: np.random.Generator) -> float:
+    activation, bias = given.activation, given.bias
     if name == "f2_ipm":
-        return f2_ipm(x, y, unbiased=True, rng=rng).squared
+        return f2_ipm(x, y, activation=activation, bias=bias, unbiased=True, rng=rng).squared
+    if name == "f1_ipm":
+        assert isinstance(activation, Activation)
+        return f1_ipm(x, y, activation=activation, bias=bias, holdout=_HOLDOUT, rng=rng).value
     if name == "sliced_wasserstein":
         return sliced_wasserstein(x, y, rng=rng).value
-    search = f1_ipm if name == "f1_ipm" else max_sliced_wasserstein
-    return search(x, y, holdout=_HOLDOUT, rng=rng).value
+    return max_sliced_wasserstein(x, y, holdout=_HOLDOUT, rng=rng).value
 
 
 def _rows(dim: int, name: str, builtin: str, found: Array, floor: Array, exact: float) -> list[Row]:
@@ -180,6 +202,6 @@ def _within_noise(excess: Array, two_sided: bool) -> bool:
     """A user's own metric may fall as the laws part."""
     mean, level = (abs(excess.mean()), _LEVEL / 2) if two_sided else (excess.mean(), _LEVEL)
     if len(excess) < 2:
-        return bool(mean <= 0)
+        return True
     error = excess.std(ddof=1) / math.sqrt(len(excess))
     return bool(mean <= stdtrit(len(excess) - 1, 1 - level) * error)

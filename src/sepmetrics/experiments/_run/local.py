@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from multiprocessing import resource_tracker
 
@@ -28,8 +28,7 @@ def run_locally(store: Store, cells: list[Cell], jobs: int, shown: bool = True) 
     progress, remaining = Progress(store, cells, shown), dict.fromkeys(cells)
 
     def survives(batch: list[Cell]) -> bool:
-        options = {"initializer": _follow, "initargs": (os.getpid(),), "env": _ONE_THREAD}
-        pool = ProcessPoolExecutor(min(jobs, len(batch)), **options)
+        pool = _pool(min(jobs, len(batch)))
         try:
             # Only as many as can run: loky trips over a backlog when its workers are killed.
             waiting, running = batch[::-1], dict[Future[None], Cell]()
@@ -56,6 +55,27 @@ def run_locally(store: Store, cells: list[Cell], jobs: int, shown: bool = True) 
                 if not survives([cell]):
                     store.fail(cell, "its worker process was killed twice: is memory short?")
         progress.show([])
+
+
+def one_by_one(tasks: Sequence[Callable[[], str | None]]) -> list[str | None]:
+    """What each returns in a worker, or None if that worker is killed."""
+    found: list[str | None] = []
+    while len(found) < len(tasks):
+        pool = _pool(1)
+        try:
+            for task in tasks[len(found) :]:
+                with _ctrl_c_held():
+                    future = pool.submit(task)
+                found.append(future.result())
+        except BrokenExecutor:
+            found.append(None)
+        finally:
+            pool.shutdown(kill_workers=True)
+    return found
+
+
+def _pool(jobs: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
 
 
 @contextlib.contextmanager

@@ -29,10 +29,15 @@ class Store:
     estimators: dict[str, str]
     # A user's experiment is in no catalogue, so it travels to the workers with its store.
     own: Experiment | None = field(default=None, compare=False)
+    # By dimension, a digest of what the user's code gave in a trial.
+    trials: dict[int, str] = field(default_factory=dict)
+
+    def estimator(self, cell: Cell) -> str:
+        own = self.estimators[cell.experiment]
+        return digest([own, self.trials[cell.dim]])[:10] if self.trials else own
 
     def path(self, cell: Cell, suffix: str = ".json") -> Path:
-        estimator = self.estimators[cell.experiment]
-        name = f"d{cell.dim}-r{cell.repetition}-{cell.key}-{estimator}{suffix}"
+        name = f"d{cell.dim}-r{cell.repetition}-{cell.key}-{self.estimator(cell)}{suffix}"
         return self.folder / cell.experiment / name
 
     def read(self, cell: Cell) -> dict[str, float] | None:
@@ -41,8 +46,7 @@ class Store:
             record = _read_record(path)
         except FileNotFoundError:
             return None
-        estimator = self.estimators[cell.experiment]
-        if record["parameters"] != cell.parameters or record["estimator"] != estimator:
+        if record["parameters"] != cell.parameters or record["estimator"] != self.estimator(cell):
             raise DamagedFileError(f"{path} is damaged: it holds another cell")
         return dict(record["values"])
 
@@ -74,7 +78,7 @@ class Store:
         libraries = {name: version(name) for name in ("sepmetrics", "numpy", "scipy", *extras)}
         record = {
             "parameters": cell.parameters,
-            "estimator": self.estimators[cell.experiment],
+            "estimator": self.estimator(cell),
             "seed": cell.seed,
             "values": {name: float(value) for name, value in values.items()},
             "versions": libraries | {"python": platform.python_version()},

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.types import Array
+from ..._core.activations import RELU
+from ..._core.types import Array, Vectorised
 from ..._inference.compare import compare
 from ..._inference.single_metric.two_sample import two_sample_test
 from .._run.cells import MIN_SAMPLES, Cell
@@ -25,11 +26,16 @@ def rows_needed(
     power: float,
     cell: Cell,
     rng: np.random.Generator,
+    activation: Vectorised = RELU,
+    bias: bool = True,
 ) -> Crossing:
     """Of the user's `function`, or else of the library's test of that name.
 
     The cell's `samples` are the most rows to try, and its `features` the number of draws.
     """
+    features: dict[str, Any] = (
+        {"activation": activation, "bias": bias} if name in ("f1", "f2") else {}
+    )
 
     def rejects(rows: int) -> bool:
         x, y = draw(rows)
@@ -39,7 +45,7 @@ def rows_needed(
             # No p-value reaches this alpha, so no time goes on findings.
             found = compare(x, y, alpha=1e-9, n_resamples=_RESAMPLES, rng=rng)
         else:
-            found = two_sample_test(x, y, metric=name, n_resamples=_RESAMPLES, rng=rng)
+            found = two_sample_test(x, y, metric=name, n_resamples=_RESAMPLES, rng=rng, **features)
         pvalue = getattr(found, "pvalue", found)
         # True, for a rejection, would be read as a p-value of 1.
         if np.asarray(pvalue).dtype == bool or not 0 <= float(pvalue) <= 1:
