@@ -1,4 +1,4 @@
-"""The level and power of `compare` in large samples, given covariates, and on series."""
+"""The level and power of `compare` in each design, on repeated rows, and on series."""
 
 from collections.abc import Callable
 from functools import partial
@@ -45,6 +45,60 @@ def clustered(groups: Array, noise: float, rng: Generator) -> Array:
     return effects + noise * rng.standard_normal(effects.shape)
 
 
+def repeated(how: str, n: int, dim: int, rng: Generator, zeros: float = 0.0) -> list[Array]:
+    """Two samples of one law, whose rows are then copied. A share of them may be all `zeros`."""
+    samples = rng.standard_normal((2, n, dim)) * (rng.random((2, n, 1)) >= zeros)
+    copies = {
+        "tenth": lambda: 1 + (rng.random(n) < 0.1),
+        "bootstrap": lambda: rng.multinomial(n, np.full(n, 1 / n)),
+        "join": lambda: rng.geometric(0.3, n),
+        "long join": lambda: np.minimum(rng.zipf(2, n), 200),
+    }[how]
+    return [np.repeat(own, copies(), axis=0) for own in samples]
+
+
+def repeated_pairs(n: int, rng: Generator) -> Array:
+    return (rng.standard_normal((n, 3)) + rng.standard_normal((2, n, 3)))[
+        :, rng.integers(n, size=n)
+    ]
+
+
+def runs(length: int, values: int, n: int, rng: Generator) -> Array:
+    """The first column keeps its value for `length` rows on average."""
+    rows = rng.standard_normal((2, n, 3))
+    run = np.cumsum(rng.random(2 * n) < 1 / length).reshape(2, n)
+    rows[..., 0] = rng.integers(values, size=2 * n + 1)[run]
+    return rows
+
+
+def one_slow_column(n: int, rng: Generator) -> Array:
+    rows = rng.standard_normal((2, n, 70))
+    rows[..., 66:67] = series(0.95, n, 1, rng)
+    return rows
+
+
+def related(n: int, sort: bool, rng: Generator) -> list[Array]:
+    """The last column is 0.25 higher in y. The other two have a correlation of 0.9."""
+    samples = rng.standard_normal((2, n, 3)) @ np.array([[1, 0.9, 0], [0, 0.44, 0], [0, 0, 1]])
+    samples[1, :, 2] += 0.25
+    return [own[np.argsort(own[:, 0])] if sort else own for own in samples]
+
+
+def counts(n: int, rng: Generator) -> Array:
+    return rng.poisson(np.array([1, 1.15])[:, None, None], (2, n, 4))
+
+
+def _sized(x_sizes: Any, y_sizes: Any) -> Callable[..., list[bool]]:
+    sizes = np.append(x_sizes, y_sizes)
+    groups, n_x = np.repeat(np.arange(len(sizes)), sizes), np.sum(x_sizes)
+    return partial(
+        rejects,
+        lambda rng: np.split(clustered(groups, 0.5, rng), [n_x]),
+        x_groups=groups[:n_x],
+        y_groups=groups[n_x:],
+    )
+
+
 def _case(draw: Callable[..., Any], *arguments: Any, **options: Any) -> Callable[..., list[bool]]:
     return partial(rejects, partial(draw, *arguments), **options)
 
@@ -74,8 +128,30 @@ LEVELS = _large() | {
     "given two numbers, noise 0.03; n = 300": _case(covariates, 2, 0.03, 300, given=[0, 1]),
     "ordered, ρ = 0.8; d = 2, n = 1000": _case(series, 0.8, 1000, 2, ordered=True),
     "ordered, ρ = 0.95; d = 2, n = 3000": _case(series, 0.95, 3000, 2, ordered=True),
+    **{
+        f"a series, ρ = {rho}; d = 3, n = {n}": _case(series, rho, n, 3)
+        for n in (300, 1000)
+        for rho in (0.2, 0.3, 0.5, 0.8, 0.9, 0.95)
+    },
+    "a category in runs of 8; n = 400": _case(runs, 8, 6, 400, categorical=[0]),
+    "a flag in runs of 20; n = 400": _case(runs, 20, 2, 400),
+    "ρ = 0.95 in one column of 70; n = 400": _case(one_slow_column, 400),
+    "a tenth of the rows twice; d = 4, n = 200": _case(repeated, "tenth", 200, 4),
+    "both bootstrapped; d = 4, n = 200": _case(repeated, "bootstrap", 200, 4),
+    "both bootstrapped; d = 1, n = 50": _case(repeated, "bootstrap", 50, 1),
+    "both bootstrapped, a third of the rows 0": partial(
+        rejects, partial(repeated, "bootstrap", 200, 4, zeros=1 / 3)
+    ),
+    "joined to 3 rows each on average; n = 100": _case(repeated, "join", 100, 4),
+    "joined to 1 to 200 rows each; n = 100": _case(repeated, "long join", 100, 4),
+    "200 bootstrapped pairs": _case(repeated_pairs, 200, paired=True),
+    "12 subjects of 20 rows, and 40 of 2": _sized([20] * 12, [2] * 40),
+    "subjects of 1 to 30 rows, and of 1 to 6": _sized(np.arange(1, 31), 1 + np.arange(48) % 6),
 }
 POWERS = {
+    "a shift of 0.25; d = 3, n = 300": _case(related, 300, False),
+    "the same, with the rows sorted by another column": _case(related, 300, True),
+    "four columns of counts, with means of 1 and 1.15; n = 300": _case(counts, 300),
     "given one number, a drift of half the noise; n = 300": partial(
         rejects, partial(covariates, 1, 0.3, 300, drift=0.15), given=[0]
     ),

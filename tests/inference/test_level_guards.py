@@ -36,7 +36,7 @@ def test_the_searches_and_the_battery_share_the_level(weights):
         return 1e-6 / math.exp(stage.best_evidence(searches, False).log_pvalue)
 
     shares = np.array([share(place) for place in range(len(weights))])
-    battery = 1000 / (1 + stage.battery_resamples(999))
+    battery = 1000 / (1 + stage.battery_resamples(999, stage.SHARE))
     assert 0.999 < battery + shares.sum() <= 1
     assert_allclose(shares / shares.sum(), np.divide(weights, sum(weights)))
 
@@ -50,7 +50,7 @@ def test_compare_draws_the_resamples_that_leave_room_for_the_searches(monkeypatc
 
     monkeypatch.setattr(stage, "merged", spy)
     sm.compare(*rng.normal(size=(2, 1000, 2)), n_resamples=99, rng=rng)
-    assert sizes == [stage.battery_resamples(99)]
+    assert sizes == [stage.battery_resamples(99, stage.SHARE)]
     assert sizes[0] > 99
 
 

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -49,6 +50,11 @@ def thread_count() -> int:
     # threadpoolctl cannot see Apple's Accelerate. OpenMP allows a list, outermost level first.
     settings = (os.environ.get(name, "").split(",")[0].strip() for name in _THREAD_VARIABLES)
     return min([int(text) for text in settings if text.isdigit() and int(text)] or [cpu_count()])
+
+
+def thread_limit() -> AbstractContextManager[object]:
+    """Holds OpenMP to `thread_count`, which it misses if it was loaded after a limit was set."""
+    return ThreadpoolController().limit(limits=thread_count(), user_api="openmp")
 
 
 def _hold_blas_to_one_thread() -> None:

@@ -92,9 +92,22 @@ def test_rows_without_a_counterpart_are_counted(rng):
     assert note.startswith(f"{np.mean(x.town == 'A'):.0%} of x and 0% of y had no row")
 
 
-def test_a_series_gets_a_note_and_then_blocks(rng):
+@pytest.mark.parametrize("count", [3, 5])
+def test_many_given_numbers_are_refused_with_a_remedy(count, rng):
+    x, y = rng.normal(size=(2, 300, 6))
+    with pytest.raises(ValueError, match=rf"^given has {count} numeric columns.*one score instead"):
+        compare(x, y, given=range(count))
+
+
+def test_given_numbers_with_few_values_are_matched_exactly(rng):
+    x, y = (np.hstack([rng.integers(2, size=(600, 2)), rng.normal(size=(600, 3))]) for _ in "xy")
+    y[:, 2] += 0.5
+    y[:, 4] += 1
+    assert [one.columns[0] for one in compare(x, y, given=range(4)).findings] == [4]
+
+
+def test_a_series_is_cut_into_blocks(rng):
     x, y = series(rng, 1500, 0.8)
-    assert "pass ordered=True" in compare(x, y).notes[-1]
     assert compare(*rng.normal(size=(2, 300, 2))).notes == ()
     report = compare(x, y, ordered=True)
     assert (report.pvalue > 0.01, report.notes) == (True, ())
@@ -121,9 +134,10 @@ def test_one_outage_is_one_event(rng):
     assert report.pvalue > 0.01
 
 
-def test_rows_between_blocks_are_owned_up_to(rng):
+def test_the_findings_of_a_series_describe_all_its_rows(rng):
     x, y = rng.normal(size=(2, 240))
-    assert "of rows that lie between the blocks" in str(compare(x, y + 2, ordered=True))
+    y[rng.permutation(240)[:60]] = np.nan
+    assert compare(x, y, ordered=True).findings[0].estimate == pytest.approx(0.25)
 
 
 def test_groups_that_cannot_change_sides_are_not_called_blocks(rng):
@@ -159,8 +173,8 @@ def test_the_distance_is_near_the_total_variation(shift, n_y, rng):
 
 def test_a_group_is_never_scored_by_trees_that_saw_it(rng):
     groups = np.arange(800).reshape(2, -1) // 10
-    x, y = rng.normal(size=(80, 4))[groups]
-    assert compare(x, y).distance > 0.9
+    x, y = rng.normal(size=(80, 4))[groups] + rng.normal(0, 1e-3, (2, 400, 4))
+    assert compare(x, y, ordered=False).distance > 0.9
     assert compare(x, y, x_groups=groups[0], y_groups=groups[1]).distance_interval[0] == 0
 
 

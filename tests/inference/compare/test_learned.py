@@ -104,13 +104,13 @@ def test_a_scan_reports_the_z_score_of_its_witness(scan, size, rng):
 @pytest.mark.parametrize("count", [19, 199, 999])
 def test_the_two_stages_together_keep_the_level(count):
     """Exactly, even if they never reject at once."""
-    null, ranks = np.arange(stage.battery_resamples(count), dtype=float), []
+    null, ranks = np.arange(stage.battery_resamples(count, stage.SHARE), dtype=float), []
     for observed in np.arange(len(null) + 1) - 0.5:
         merged = stage.merged(np.append(observed, null), count, 1.0)
         ranks.append(np.sum(merged >= merged[0]))
     for k in (1, (1 + count) // 20, (1 + count) // 2):
         level = k / (1 + count)
-        assert np.mean(np.array(ranks) <= k) + stage._SHARE * level <= level + 1e-12
+        assert np.mean(np.array(ranks) <= k) + stage.SHARE * level <= level + 1e-12
         for pvalue, expected in ((level * 0.999, k), (level * 1.001, k + 1)):
             merged = stage.merged(np.append(-1, null), count, pvalue)
             assert rank_pvalues(merged[:1], merged)[0] == expected / (1 + count)

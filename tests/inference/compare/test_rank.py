@@ -187,3 +187,5 @@ def test_a_model_of_training_rows_that_differ_from_real_is_no_copier(rows, shift
     found = sm.rank(real, models, train=train + shift, rng=0)
     assert found.notes[0].startswith("Rows of copy copy")
     assert any("not split at random" in note for note in found.notes)
+    assert np.isnan(found.copied["honest"])
+    assert found.copied["copy"] == 1

@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import re
 import tracemalloc
 from zoneinfo import ZoneInfo
 
@@ -337,19 +338,19 @@ def test_a_category_of_rare_values_gets_a_note():
 
 
 @pytest.mark.parametrize(
-    ("x_sizes", "y_sizes", "noted"),
+    ("x_sizes", "y_sizes", "tested"),
     [
-        ([20] * 12, [2] * 40, True),
-        ([5] * 40, [10] * 20, True),
-        ([20] * 3, [2] * 3, True),
-        ([5] * 12, [5] * 40, False),
-        ([1, 3, 9, 4], [2, 8, 5, 12, 3], False),
+        ([20] * 12, [2] * 40, 104),
+        ([5] * 40, [10] * 20, 300),
+        ([1, 3, 9, 4], [2, 8, 5, 12], 34),
+        ([5] * 12, [5] * 40, None),
+        ([1, 3, 9], [9, 1, 3, 3, 1, 9], None),
     ],
 )
-def test_groups_of_other_sizes_get_a_note(x_sizes, y_sizes, noted):
+def test_groups_are_cut_to_like_sizes(x_sizes, y_sizes, tested):
     x, y = (np.repeat(np.arange(len(sizes)), sizes) for sizes in (x_sizes, y_sizes))
     report = compare(0 * x, 0 * y, x_groups=x, y_groups=100 + y)
-    assert ("same number of rows" in " ".join(str(report).split())) == noted
+    assert re.findall(r"The test takes (\d+) of", str(report)) == [str(tested)] * bool(tested)
 
 
 AMOUNTS = np.random.default_rng(0).lognormal(5, 1, 600)

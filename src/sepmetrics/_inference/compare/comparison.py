@@ -45,6 +45,7 @@ class Comparison(Battery):
 class Unshuffled:
     """A comparison, with its rows back in the user's order. `rows` has their shuffled places.
 
+    `variables` has all the user's rows. One that was not tested has the place of one like it.
     `pvalue` is that of the whole test, and `learned` is what its learned stage saw, if it had one.
     """
 
@@ -52,12 +53,15 @@ class Unshuffled:
         self,
         comparison: Comparison,
         rows: Array,
+        variables: Sequence[Variable],
         pvalue: float | None = None,
         learned: Evidence | None = None,
     ) -> None:
         pooled, self.comparison, self.rows = comparison.pooled, comparison, rows
         self.pvalue, self.learned = pvalue or comparison.pvalue, learned
-        self.variables, self.bases, self.owners = pooled.variables, pooled.bases, pooled.owners
+        tested = {variable.column for variable in pooled.variables}
+        self.variables = [variable for variable in variables if variable.column in tested]
+        self.bases, self.owners = pooled.bases, pooled.owners
         self.contrast, self.columns = comparison.contrasts.observed[rows], comparison.columns
         # A column that is fixed within every pair or group has sums of exactly 0.
         moved = comparison.outcomes[columns].sums.totals.any(axis=1)

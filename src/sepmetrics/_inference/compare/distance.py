@@ -1,17 +1,20 @@
 """The total variation that a witness reaches on rows that it was not fitted to.
 
 For any set A, ν(A) − μ(A) is at most the total variation. Boosted trees choose the set, and each
-row is scored by trees that saw neither it nor its pair, group or block.
+row is scored by trees that saw neither it nor its copies, pair, group or block.
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._core.threads import thread_limit
 from ..._core.types import Array
 from ..reporting.report import Distance
+from ..resampling.repeats import Repeats
 from .explaining.sides import Sides
 from .families.residuals import linear_residuals
 
@@ -46,16 +49,28 @@ class Estimate(NamedTuple):
 class HeldOutDistance:
     """It is fitted when it is first read, since the trees take about as long as the test.
 
-    `places` has, for each row of `sides`, its place in `points`.
+    `places` has, for each row of `sides`, its place in `points`. If one sample `repeats_more`, the
+    trees also see how often a row occurs in its own sample.
     """
 
     def __init__(
-        self, points: Array, places: Array, sides: Sides, rng: np.random.Generator
+        self,
+        points: Array,
+        places: Array,
+        sides: Sides,
+        rng: np.random.Generator,
+        repeats: Repeats | None = None,
+        repeats_more: bool = False,
     ) -> None:
+        if repeats:
+            sides = replace(sides, units=sides.unit_numbers[repeats.sets])
         self._rows = rows = sides.sample(
             min(_ROWS, max(_ENTRIES // (2 * points.shape[1]), 500)), rng
         )
         self._points, self._sides, self._n_x = points[places[rows]], sides.take(rows), sides.n_x
+        if repeats and repeats_more:
+            counts = np.log(repeats.own_counts[rows], dtype=np.float32)
+            self._points = np.column_stack([self._points, counts - counts.mean()])
         self._seed = int(rng.integers(2**31))
 
     @property
@@ -72,7 +87,7 @@ class HeldOutDistance:
 
     @cached_property
     def estimate(self) -> Estimate:
-        """For rows that are independent."""
+        """The terms of a set of copies are summed, at one of its rows of x if it has any."""
         terms = np.zeros(self._n_x)
         if self._scored is None:
             return Estimate(0.0, terms, math.inf)
@@ -81,6 +96,8 @@ class HeldOutDistance:
             _CROSS_FIT_INFLATION * masses * (own - masses @ own)
             for masses, own in zip(sides.masses, sides.split(inside), strict=True)
         )
+        _, firsts, units = np.unique(sides.unit_numbers, return_index=True, return_inverse=True)
+        x, y = sides.split(np.bincount(firsts[units], np.append(x, -y), len(units)))
         terms[self._rows[: sides.n_x]] = x
         return Estimate(sides.gap(inside), terms, y @ y + _granularity(sides) ** 2)
 
@@ -161,5 +178,6 @@ def _witness(points: Array, fitted: Sides, held: Array, seed: int) -> Array:
     )
     weights = np.abs(contrast[kept]) * kept.sum() / 2
     even = np.ptp(weights) < 0.01
-    trees.fit(points[kept], fitted.in_y[kept], None if even else weights)
-    return trees.decision_function(points[held]) > 0
+    with thread_limit():
+        trees.fit(points[kept], fitted.in_y[kept], None if even else weights)
+        return trees.decision_function(points[held]) > 0

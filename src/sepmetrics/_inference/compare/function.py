@@ -10,11 +10,12 @@ from ..._core.validation import as_estimator_rng, as_integer, check_memory
 from ..battery.battery import sums_kept
 from ..battery.family import Shape
 from ..reporting.report import Distance, HasDistance, Report, as_report, as_thresholds
-from ..reporting.sentences import called, named
-from .designs.choice import with_design
+from ..reporting.sentences import called
+from .designs.choice import plan_of
 from .designs.groups import group_column
 from .distance import HeldOutDistance
 from .explaining.findings import Explained, explain
+from .explaining.repeats import repeats_finding
 from .explaining.sides import Sides
 from .families import FAMILIES
 from .families.own import OwnFeatures
@@ -33,7 +34,7 @@ def compare(
     y_groups: Any = None,
     categorical: Any = (),
     given: Any = None,
-    ordered: bool = False,
+    ordered: bool | None = None,
     alpha: float = 0.05,
     min_size: float = 0.0,
     features: Mapping[Any, Callable[[Any], Any]] | None = None,
@@ -48,6 +49,7 @@ def compare(
     statistic is a soft maximum over all of these, and
     p = (1 + resamples as extreme) / (1 + `n_resamples`). From 800 rows a side, a share of the level
     goes to features that are learned from the labels: a neuron, and scans of the columns.
+    Copies of a row count once, and a sample that repeats its rows more gets a finding for that.
 
     Args:
         x, y: arrays of shape (n, ...), or pandas, polars or Arrow tables. Columns may hold numbers,
@@ -59,6 +61,7 @@ def compare(
         categorical: the columns, by name or by number, whose numbers are labels.
         given: the columns that may differ. The test is then of the others, given these.
         ordered: whether the rows are a series or a chain, in order. Whole blocks are then permuted.
+            By default they are where rows plainly follow one another. False insists on single rows.
         alpha: the level at which findings are given.
         min_size: smaller findings are counted but not listed. The p-value does not change.
         features: a family of your own, as a mapping from names to callables. Each gets the pooled
@@ -72,8 +75,9 @@ def compare(
         A `Report`, with the p-value, the findings and the distance between the samples.
 
     Raises:
-        ValueError: if the columns of x and y do not match, if two designs cannot be combined, if an
-            ordered sample is too short for its autocorrelation, or if the work is past a limit.
+        ValueError: if the columns of x and y do not match, if two designs cannot be combined, if
+            `ordered=True` meets too short a series, if rows cannot be matched in the `given`
+            columns, or if the work is past a limit.
 
     See Also:
         `rank` orders several samples by their distance from one, and `two_sample_test` tests with a
@@ -89,17 +93,16 @@ def compare(
     x and y differ (p = 0.001; 500 and 500 rows).
     1. column 1 is 2.1 times as spread out in y (p = 0.001)
     """
-    table = as_pooled_table(
-        x, y, group_column(x_groups) + group_column(y_groups), categorical, given
-    )
-    table, design = with_design(x, y, table, paired, x_groups, y_groups, ordered)
-    rng = as_estimator_rng(rng)
-    count = as_integer("n_resamples", n_resamples, 1)
+    rng, count = as_estimator_rng(rng), as_integer("n_resamples", n_resamples, 1)
     check_features(features)
     alpha, min_size = as_thresholds(alpha, min_size)
-    rows, dim = table.n_x + table.n_y, len(table.variables)
+    groups = group_column(x_groups) + group_column(y_groups)
+    table = as_pooled_table(x, y, groups, categorical, given, count)
+    plan = plan_of(x, y, table, paired, x_groups, y_groups, ordered, rng)
+    table, tested, design = plan.table, plan.tested_table, plan.tested_design
+    rows, dim = len(plan.kept), len(table.variables)
     order = rng.permutation(rows)
-    own = [OwnFeatures(feature_values(features, x, y, order))] if features else []
+    own = [OwnFeatures(feature_values(features, x, y, plan.kept[order]))] if features else []
     families = (*FAMILIES, *own)
     check_memory(
         f"n_resamples = {count:,} on {rows:,} rows of {dim:,} columns",
@@ -110,17 +113,28 @@ def compare(
     statistics, column_pvalues = np.zeros(1 + count), np.ones(len(table.columns))
     explained = Explained(np.zeros(len(table.columns)), [], [])
     distance: HasDistance = Distance(0.0, (0.0, 1.0))
-    if own and no_column_moves(table, design):
-        statistics, findings = features_alone(own[0], table, design, order, count, alpha, rng)
+    if own and no_column_moves(tested, design):
+        statistics, findings = features_alone(own[0], plan, order, count, alpha, rng)
         explained.findings.extend(findings)
-    elif pooled := Pooled.of(table.variables, order, progress):
+    elif pooled := Pooled.of(tested.variables, order, progress):
         extra = own[0].variables if own else ()
-        statistics, found = run_test(pooled, design, order, families, extra, count, rng, progress)
+        statistics, found, repeats_pvalue = run_test(
+            pooled, plan, order, families, extra, count, rng, progress
+        )
         places = [variable.column for variable in pooled.variables]
         column_pvalues[places] = np.maximum(found.columns.pvalues, 1 / (1 + count))
-        sides = Sides.of(design, found.contrast)
-        explained = explain(found, table, sides, ordered, alpha, rng)
-        distance = HeldOutDistance(pooled.points, found.rows, sides, rng)
+        sides = Sides.of(plan.design, plan.copies)
+        explained = explain(found, table, sides, alpha, rng)
+        if plan.repeats and repeats_pvalue <= alpha:
+            explained.findings.append(repeats_finding(plan.repeats, table, repeats_pvalue))
+        distance = HeldOutDistance(
+            pooled.points,
+            found.rows,
+            sides,
+            rng,
+            None if paired else plan.repeats,
+            repeats_pvalue <= alpha,
+        )
 
     notes = explained.notes
     notes += [f"Left out: {called(name)}, as {reason}." for name, reason in table.left_out.items()]
@@ -130,14 +144,13 @@ def compare(
             f"With so few rows, groups or resamples, no difference could reach p = {alpha:g}"
             + (", except by the luck of the resamples." if 1 / (1 + count) <= alpha else ".")
         )
-    given_names = [table.columns[place] for place in sorted(table.given)]
     return as_report(
         statistics,
         explained.findings,
         alpha=alpha,
         min_size=min_size,
         verdicts=("No difference was found between x and y", "x and y differ"),
-        summary=design.summary + (f", given {named(given_names)}" if given_names else ""),
+        summary=plan.summary,
         notes=notes,
         columns=table.columns,
         column_pvalues=column_pvalues,

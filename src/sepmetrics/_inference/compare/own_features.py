@@ -15,6 +15,7 @@ from ..battery.sums import contrast_sums
 from ..reporting.report import Finding
 from ..resampling.designs import Design
 from .comparison import rows_differ
+from .designs.choice import Plan
 from .explaining.findings import finding_of
 from .explaining.sides import Sides
 from .explaining.witnesses import feature_claim
@@ -60,22 +61,19 @@ def no_column_moves(table: PooledTable, design: Design) -> bool:
 
 def features_alone(
     own: OwnFeatures,
-    table: PooledTable,
-    design: Design,
+    plan: Plan,
     order: Array,
     count: int,
     alpha: float,
     rng: np.random.Generator,
 ) -> tuple[Array, list[Finding]]:
     """The statistics and the finding, where only the features can tell the samples apart."""
-    contrasts = draw_contrasts(design, order, (), own.variables, count, rng)
+    contrasts = draw_contrasts(plan.tested_design, order, (), own.variables, count, rng)
     battery = Battery([own], None, Shape(len(order), 0, 0), partial(contrast_sums, contrasts), rng)
     if battery.pvalue > alpha:
         return battery.statistics, []
-    witness, rows = battery.witness(own), np.argsort(order)
-    claim = feature_claim(
-        witness.name, witness.values[rows], Sides.of(design, contrasts.observed[rows])
-    )
+    table, witness, rows = plan.table, battery.witness(own), np.argsort(order)[plan.places]
+    claim = feature_claim(witness.name, witness.values[rows], Sides.of(plan.design, plan.copies))
     # The feature can only have read the difference from columns that were left out.
     places = [
         j for j, name in enumerate(table.columns) if name in table.left_out or not table.left_out

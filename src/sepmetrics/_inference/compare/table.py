@@ -4,13 +4,16 @@ import math
 import numbers
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
 
 from ..._core.arrays import shape_of
 from ..._core.axes import aligned
 from ..._core.tables import column_order, columns_of
 from ..._core.ties import tie_zeros
+from ..._core.types import Array
 from ..._core.validation import check_memory
 from ..battery.battery import sums_kept
 from ..battery.family import Shape
@@ -46,6 +49,23 @@ class PooledTable:
     @property
     def is_image(self) -> bool:
         return sum(length > 1 for length in self.shape) > 1
+
+    @property
+    def in_y(self) -> Array:
+        return np.arange(self.n_x + self.n_y) >= self.n_x
+
+    @property
+    def identities(self) -> list[Array]:
+        """For each variable, numbers that are equal only where its entries are."""
+        return [v.values if v.codes is None else v.codes for v in self.variables]
+
+    def take(self, rows: Array) -> Self:
+        """The pooled `rows` must be in order."""
+        n_x, variables = int((rows < self.n_x).sum()), [v.take(rows) for v in self.variables]
+        return replace(self, variables=variables, n_x=n_x, n_y=len(rows) - n_x)
+
+    def with_note(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
 
 
 def as_pooled_table(

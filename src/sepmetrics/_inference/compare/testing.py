@@ -1,4 +1,4 @@
-"""The test itself: the battery and the learned stage, on one design."""
+"""The test itself: the battery, the learned stage and the count of repeats, on one design."""
 
 import math
 from collections.abc import Sequence
@@ -13,19 +13,23 @@ from ..resampling.contrasts import Contrasts, contrasts_of
 from ..resampling.designs import Design
 from ..resampling.pvalues import observed_pvalue
 from .comparison import Comparison, Unshuffled, rows_differ
+from .designs.choice import Plan
 from .learned import stage
 from .pooled import Pooled
 from .table import Variable
 
 # The learned stage never takes more rows than this, so no more are matched.
 _MATCHED_ROWS = 1_000_000
+# The share of the level for the test of whether one sample repeats its rows more.
+_REPEATS_SHARE = 0.04
 
 
 class Tested(NamedTuple):
-    """`statistics` has the observed one first."""
+    """`statistics` has the observed one first. `found` has all the evidence but that of repeats."""
 
     statistics: Array
     found: Unshuffled
+    repeats_pvalue: float
 
 
 def draw_contrasts(
@@ -54,7 +58,7 @@ def draw_contrasts(
 
 def run_test(
     pooled: Pooled,
-    design: Design,
+    plan: Plan,
     order: Array,
     families: Sequence[Family[Pooled]],
     features: Sequence[Variable],
@@ -62,18 +66,23 @@ def run_test(
     rng: np.random.Generator,
     progress: bool,
 ) -> Tested:
-    searches = []
+    """`pooled` has the tested rows, in that `order`."""
+    design, searches, repeats = plan.tested_design, [], plan.repeats_pvalue
     if min(design.n_x, design.n_y) >= stage.MIN_MATCHES:
         # Independent rows are in random order, so the first of them will do.
         own = order[:_MATCHED_ROWS] if design.groups is None else order
         searches = stage.searches(pooled, design.swaps(own, rng), rng)
-    resamples = stage.battery_resamples(count) if searches else count
+    spent = stage.SHARE * bool(searches) + _REPEATS_SHARE * (repeats is not None)
+    resamples = stage.battery_resamples(count, spent)
     contrasts = draw_contrasts(design, order, pooled.variables, features, resamples, rng)
     comparison = Comparison(pooled, contrasts, rng, families, progress)
-    statistics, learned = comparison.statistics, None
-    if searches:
-        learned = stage.best_evidence(searches, progress)
-        statistics = stage.merged(statistics, count, math.exp(min(learned.log_pvalue, 0)))
-    rows = np.empty_like(order)
-    rows[order] = np.arange(len(order))
-    return Tested(statistics, Unshuffled(comparison, rows, observed_pvalue(statistics), learned))
+    learned = stage.best_evidence(searches, progress) if searches else None
+    statistics = stage.merged(
+        comparison.statistics, count, math.exp(min(learned.log_pvalue, 0)) if learned else 1.0
+    )
+    rows = np.argsort(order)[plan.places]
+    found = Unshuffled(comparison, rows, plan.table.variables, observed_pvalue(statistics), learned)
+    if repeats is None:
+        return Tested(statistics, found, 1.0)
+    repeats = min(repeats / _REPEATS_SHARE, 1.0)
+    return Tested(stage.merged(statistics, count, repeats), found, repeats)

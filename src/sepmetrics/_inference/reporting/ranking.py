@@ -36,7 +36,7 @@ class Ranking:
         pvalues: `pvalues[a, b]` is for "a is nearer to the real rows than b", adjusted for all
             pairs.
         copied: for each name, the share of its rows that copy a training row. It is None without
-            `train`.
+            `train`, and a share is NaN where the notes say that it cannot be known.
         notes: the remarks that are printed under the table.
     """
 
@@ -46,6 +46,7 @@ class Ranking:
     copied: dict[Hashable, float] | None
     notes: tuple[str, ...] = field(repr=False)
     _flagged: frozenset[Hashable] = field(repr=False)
+    _has_real_rows: frozenset[Hashable] = field(default=frozenset(), repr=False)
 
     @property
     def distances(self) -> dict[Hashable, float]:
@@ -61,7 +62,8 @@ class Ranking:
         for place, (name, label) in enumerate(labels(self.order).items(), 1):
             report = self.reports[name]
             pvalues = [self.pvalues[name, other] for other in self.order[place : place + 1]]
-            row = [f"{place}.", label, f"{report.distance:.2f}"]
+            row = [f"{place}.", label]
+            row.append(f"{report.distance:.2f}" + ", has real rows" * (name in self._has_real_rows))
             row.append("{:.2f} to {:.2f}".format(*report.distance_interval))
             row.append("".join("<0.001" if p < 0.001 else f"{p:.2g}" for p in pvalues))
             if self.copied is not None:

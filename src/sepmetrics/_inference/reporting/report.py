@@ -39,6 +39,7 @@ class Kind(enum.StrEnum):
     DEPENDENCE = enum.auto()
     SEGMENT = enum.auto()
     REGION = enum.auto()
+    REPEATS = enum.auto()
     CHAINS = enum.auto()
     TRANSIENT = enum.auto()
     WEIGHTS = enum.auto()
@@ -73,9 +74,9 @@ class Finding:
             `check_fit` a high score marks a draw that fits badly, the chains follow one another,
             and `y_scores` is None.
         kind: what happened in y: "shift", "factor", "spread", "values", "missing", "outside",
-            "rounding", "shape", "dependence", "segment" or "region". In `check_fit` it may also
-            be "chains", "transient", "weights" or "model". It is empty in a finding that version
-            0.1 pickled.
+            "rounding", "shape", "dependence", "segment", "region" or "repeats". In `check_fit` it
+            may also be "chains", "transient", "weights" or "model". It is empty in a finding that
+            version 0.1 pickled.
         columns: the names of the columns that it is about.
         size: W₁ between the samples along the finding's feature, in standard deviations of the
             narrower one. This and the next two are NaN where they are not known.

@@ -1,8 +1,9 @@
 """Which rows are one independent unit, and so what may be permuted."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import comb
@@ -29,6 +30,12 @@ class Design:
     paired: bool = False
     strata: bool = False
     blocks: Array | None = None
+
+    def take(self, rows: Array) -> Self:
+        """Of some pooled rows, in order. A series is never thinned."""
+        n_x, groups = int((rows < self.n_x).sum()), self.groups
+        groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+        return replace(self, n_x=n_x, n_y=len(rows) - n_x, groups=groups)
 
     def units(self, order: Array, rng: np.random.Generator) -> list[Blocks]:
         """What a permutation moves, among the pooled rows taken in that order."""

@@ -33,6 +33,7 @@ from ..._sums.activation import activate
 from ..._sums.kernels import typical_entry
 from ..resampling.nulls import as_resample_count, sample_labels
 from ..resampling.pvalues import ranked
+from ..resampling.repeats import Repeats, thinned_pairs
 from .f2 import feature_gaps, kernel_gap_squares
 from .means import mean_gap
 from .sliced import sliced_distances
@@ -59,6 +60,8 @@ def two_sample_test(
     progress: bool = False,
 ) -> HypothesisResult:
     """A permutation test of μ = ν, with p = (1 + resamples as extreme) / (1 + `n_resamples`).
+
+    Copies of a row, as a bootstrap or a join leaves them, count once.
 
     Args:
         x, y: the samples, (n_x, d) and (n_y, d).
@@ -98,7 +101,7 @@ def two_sample_test(
     check_flags(bias=bias, standardize=standardize)
     learned = metric in ("f1", "max_sliced")
     holdout, rng = as_test_holdout(holdout, learned), as_estimator_rng(rng)
-    samples = with_ties(as_two_samples(x, y, paired=paired), x, y)
+    samples = _counted_once(with_ties(as_two_samples(x, y, paired=paired), x, y), rng)
     count = as_resample_count(n_resamples, samples.size)
     if learned:
         check_searchable(samples.size, samples.dim)
@@ -147,7 +150,23 @@ def two_sample_test(
     )
 
 
-def _rescaled(samples: TwoSamples, standardize: bool, bias: bool) -> tuple[TwoSamples, Array, Array]:
+def _counted_once(samples: TwoSamples, rng: np.random.Generator) -> TwoSamples:
+    """With one row, or one pair, from each set of copies."""
+    columns, n_x = list(samples.pooled().T), len(samples.x)
+    if samples.paired:
+        thinning = thinned_pairs(columns, n_x, rng)
+    else:
+        repeats = Repeats.of(columns, np.arange(samples.size) >= n_x)
+        thinning = repeats.thinning(rng) if repeats else None
+    if thinning is None:
+        return samples
+    kept = thinning.kept
+    return samples.take(kept[kept < n_x], kept[kept >= n_x] - n_x)
+
+
+def _rescaled(
+    samples: TwoSamples, standardize: bool, bias: bool
+) -> tuple[TwoSamples, Array, Array]:
     """The float64 samples (rows − centre) · gains, with their centre and gains."""
     pooled = samples.pooled().astype(np.float64, copy=False)
     centre, gains = np.zeros(samples.dim), np.ones(samples.dim)

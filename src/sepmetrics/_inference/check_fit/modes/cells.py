@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...._core.scaling import standard_deviations
+from ...._core.threads import thread_limit
 from ...._core.types import Array
 
 LogDensity = Callable[[Array], Array | None]
@@ -45,7 +46,7 @@ def find_cells(
         return None
     # A score's spread is 1 over the width of a single mode, however far apart the modes are.
     points, gains = points[rows], standard_deviations(scores)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), thread_limit():
         means = KMeans(count, n_init=1, random_state=int(rng.integers(2**31)))
         labels = means.fit_predict(points * gains)
     clusters = [labels == label for label in np.unique(labels)]

@@ -21,8 +21,11 @@ _WIDTH, _WIDTH_BESIDE_CATEGORIES = 3.0, 1.5
 # A note says how many rows had no counterpart, from this share of a sample up. Among numbers, some
 # rows always go unmatched by chance.
 _UNMATCHED, _UNMATCHED_EXACTLY = 0.5, 0.05
-# A note names a given number that still differs within the strata by so many standard errors.
-_LEFTOVER_Z = 3.0
+# So many numeric columns are matched by nearness. In more, near rows are too unlike.
+_NEAR_COLUMNS = 2
+# Matching has failed if a number still differs within the strata by so many standard errors.
+_LEFTOVER_Z = 3.5
+_REMEDY = "Give fewer columns, or one score instead, such as a row's fitted chance of being in y"
 
 
 def stratified(table: PooledTable) -> tuple[PooledTable, Design]:
@@ -37,25 +40,47 @@ def stratified(table: PooledTable) -> tuple[PooledTable, Design]:
     if len(given) == len(table.variables):
         raise ValueError("given has every column that can be compared, so none is left to test")
     numbers = [variable for variable in given if variable.codes is None]
+    by_values = sorted(numbers, key=lambda variable: len(np.unique(variable.values)))
+    equal = {variable.column for variable in by_values[:-_NEAR_COLUMNS]}
+    numbers = [variable for variable in numbers if variable.column not in equal]
     strata = np.zeros(table.n_x + table.n_y, dtype=np.intp)
     for variable in given:
         codes = np.isnan(variable.values) if variable.codes is None else variable.codes + 1
+        if variable.column in equal:
+            codes = np.unique(variable.values, return_inverse=True)[1]
         strata = np.unique(strata * (int(codes.max()) + 1) + codes, return_inverse=True)[1]
     # Ranks tell apart the values that clipping joins, and keep the ties.
     ranks = np.array([np.unique(variable.values, return_inverse=True)[1] for variable in numbers])
     strata, exact = _split(strata, numbers, ranks) if numbers else (strata, True)
     design = Design(table.n_x, table.n_y, strata, strata=True)
-    variables = [
-        _flattened(v, strata) if v.column in table.given and v.codes is None and not exact else v
-        for v in table.variables
-    ]
-    leftover = [
-        variable
-        for variable, own in zip(numbers, ranks, strict=True)
-        if not exact and abs(_z_within(own, strata, design)) > _LEFTOVER_Z
-    ]
-    notes = (*table.notes, *_notes(design, given, 0 if exact else len(numbers), leftover))
-    return replace(table, variables=variables, notes=notes), design
+    unmatched = design.counts[:, ~design.shared].sum(axis=1) / (design.n_x, design.n_y)
+    names = named([variable.name for variable in given])
+    if equal and unmatched.min() >= _UNMATCHED:
+        raise ValueError(
+            f"given has {len(by_values)} numeric columns, and few rows of x and y are alike in all "
+            f"of them: only {_NEAR_COLUMNS} can be matched by nearness, and the rest must be "
+            f"equal. {_REMEDY}"
+        )
+    if not design.shared.any():
+        raise ValueError(
+            f"given leaves nothing to compare: no rows of x and y are alike in {names}"
+        )
+    for variable, own in zip(numbers, ranks, strict=True):
+        if not exact and abs(_z_within(own, strata, design)) > _LEFTOVER_Z:
+            raise ValueError(
+                f"given cannot match the rows: even the nearest differ in "
+                f"{named([variable.name])}, which would pass for a difference in the other "
+                f"columns. {_REMEDY}"
+            )
+    if unmatched.max() >= (_UNMATCHED_EXACTLY if exact else _UNMATCHED):
+        x, y = (percents(share)[0] for share in unmatched)
+        table = table.with_note(
+            f"{x} of x and {y} of y had no row of the other sample near them in {names}, and were "
+            "not compared."
+        )
+    near = set() if exact else {variable.column for variable in numbers}
+    variables = [_flattened(v, strata) if v.column in near else v for v in table.variables]
+    return replace(table, variables=variables), design
 
 
 def _split(strata: Array, numbers: Sequence[Variable], ranks: Array) -> tuple[Array, bool]:
@@ -97,31 +122,3 @@ def _z_within(values: Array, strata: Array, design: Design) -> float:
     centred = values - (np.bincount(strata, values) / (x + y))[strata]
     variance = np.bincount(strata, centred**2) @ (x * y / ((x + y) * np.maximum(x + y - 1, 1)))
     return float(centred[design.n_x :].sum() / np.sqrt(variance)) if variance else 0.0
-
-
-def _notes(
-    design: Design, given: Sequence[Variable], inexact: int, leftover: Sequence[Variable]
-) -> list[str]:
-    names, notes = named([variable.name for variable in given]), []
-    if not design.shared.any():
-        raise ValueError(
-            f"given leaves nothing to compare: no rows of x and y are alike in {names}"
-        )
-    x, y = design.counts[:, ~design.shared].sum(axis=1) / (design.n_x, design.n_y)
-    if max(x, y) >= (_UNMATCHED if inexact else _UNMATCHED_EXACTLY):
-        notes.append(
-            f"{percents(x)[0]} of x and {percents(y)[0]} of y had no row of the other sample near "
-            f"them in {names}, and were not compared."
-        )
-    if inexact > 2:
-        notes.append(
-            "Given more than two numeric columns, rows are matched only roughly, so a difference "
-            "in those columns may pass for one in the others."
-        )
-    elif leftover:
-        notes.append(
-            f"Even the rows that were matched differ in {named([v.name for v in leftover])}, which "
-            "may pass for a difference in the other columns, so the p-value may be too small: "
-            "give fewer columns or categories, or more rows."
-        )
-    return notes

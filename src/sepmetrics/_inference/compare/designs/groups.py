@@ -1,25 +1,24 @@
-"""Reading which rows are pairs or groups."""
+"""Reading which rows are pairs or groups, and giving the groups of both samples like sizes."""
 
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from ...._core.arrays import as_masked
 from ...._core.axes import aligned
 from ...._core.samples import check_pairs
 from ...._core.tables import columns_of, is_missing
+from ...._core.threads import TILE_SIZE, spans
 from ...._core.types import Array
 from ...._core.validation import check_flags
 from ...resampling.designs import Design
+from ..pooled import Pooled
 from ..reading.labels import group_numbers
 from ..table import PooledTable
 
-# Sizes differ plainly if one side's are this many times the other's, and not by chance.
-_SIZE_RATIO, _SIZE_LEVEL = 1.25, 0.01
-# From this ratio up the level suffers however few groups there are to show it.
-_GROSS_SIZE_RATIO = 3
+# A row that is not tested gets the scores of the nearest among so many of its group.
+_CANDIDATES = 32
 
 
 def group_column(groups: Any) -> list[Hashable]:
@@ -44,28 +43,38 @@ def as_design(
     return Design(n_x, n_y, group_numbers(*labels))
 
 
-def group_notes(design: Design) -> list[str]:
-    """Whole groups change sides as if they were alike, which those of other sizes are not."""
-    in_x, in_y = design.counts
-    x_sizes, y_sizes = in_x[in_y == 0], in_y[in_x == 0]
-    if not (len(x_sizes) and len(y_sizes) and _sizes_differ(x_sizes, y_sizes)):
-        return []
-    return [
-        f"The groups that are only in x have a mean size of {x_sizes.mean():,.1f} rows, and those "
-        f"only in y of {y_sizes.mean():,.1f}. Such groups are not exchangeable, so the p-value may "
-        "be far too small even if the rows have one law: take the same number of rows from each "
-        "group."
-    ]
+def cut_to_like_sizes(table: PooledTable, design: Design, rng: np.random.Generator) -> Array:
+    """For each row, itself if it is tested, and else a tested row of its group that is near it.
 
-
-def _sizes_differ(x_sizes: Array, y_sizes: Array) -> bool:
-    x, y = np.log(x_sizes), np.log(y_sizes)
-    gap = abs(x.mean() - y.mean())
-    error = np.append(x, y).std(ddof=1) * np.sqrt(1 / len(x) + 1 / len(y))
-    apart = x.min() > y.max() or y.min() > x.max()
-    if apart and gap >= np.log(_GROSS_SIZE_RATIO):
-        return True
-    return bool(gap >= np.log(_SIZE_RATIO) and gap > -ndtri(_SIZE_LEVEL / 2) * error)
+    Whole groups change sides as if they were alike, which those of other sizes are not. So each is
+    cut to the size that the other sample's groups have at its quantile.
+    """
+    assert design.groups is not None
+    groups, sizes = design.groups, design.counts.sum(axis=0)
+    x, y = (np.flatnonzero(own == sizes) for own in design.counts)
+    if not (len(x) and len(y)) or np.ptp(sizes[np.append(x, y)]) == 0:
+        return np.arange(len(groups))
+    left = sizes.copy()
+    for own, other in ((x, y), (y, x)):
+        own = own[np.argsort(sizes[own] + rng.random(len(own)))]
+        quantiles = (np.arange(len(own)) + 0.5) / len(own)
+        left[own] = np.minimum(
+            sizes[own], np.quantile(sizes[other], quantiles, method="inverted_cdf")
+        )
+    order, starts = np.argsort(groups + rng.random(len(groups)) / 2), sizes.cumsum() - sizes
+    cut = order[np.arange(len(order)) >= (starts + left)[groups[order]]]
+    steps = np.arange(min(left.max(), _CANDIDATES))
+    candidates = order[starts[:, None] + steps % left[:, None]]
+    chosen = np.arange(len(groups))
+    chosen[cut] = candidates[groups[cut], 0]
+    if len(cut) and (pooled := Pooled.of(table.variables, np.arange(len(groups)))):
+        points = pooled.points
+        for span in spans(len(cut), max(TILE_SIZE // (len(steps) * points.shape[1]), 1)):
+            rows = cut[span]
+            near = candidates[groups[rows]]
+            squares = np.sum((points[near] - points[rows, None]) ** 2, axis=2)
+            chosen[rows] = near[np.arange(len(rows)), squares.argmin(axis=1)]
+    return chosen
 
 
 def _as_labels(side: str, sample: Any, groups: Any, n: int) -> Array:

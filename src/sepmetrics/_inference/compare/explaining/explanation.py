@@ -231,15 +231,14 @@ class Explanation:
         if not found.moves[rest].any():
             return
         contrasts = found.comparison.contrasts.first(_RETEST_RESAMPLES)
-        contrasts = contrasts.thinned(min(1, max(_RETEST_ROWS / len(found.rows), 0.1)))
+        contrasts = contrasts.thinned(min(1, max(_RETEST_ROWS / len(contrasts.observed), 0.1)))
         again = Comparison(
             found.comparison.pooled.only(rest), contrasts, self._rng, _RETEST_FAMILIES
         )
         if again.pvalue > _RETEST_SHARE * self._alpha:
             return
-        if (
-            new := Witnesses(Unshuffled(again, found.rows), self._sides, self._rng).strongest()
-        ) is None:
+        left = Unshuffled(again, found.rows, found.variables)
+        if (new := Witnesses(left, self._sides, self._rng).strongest()) is None:
             return
         new = new.among(1 / _RETEST_SHARE)
         # An oblique direction, or a change in all columns, also shows in those that were named.

@@ -32,7 +32,6 @@ def explain(
     found: Unshuffled,
     table: PooledTable,
     sides: Sides,
-    ordered: bool,
     alpha: float,
     rng: np.random.Generator,
 ) -> Explained:
@@ -57,9 +56,10 @@ def explain(
         )
     elif not sides.weights.all():
         # Where all groups that lie on one side are in the same sample, none can change sides.
-        which = "that lie between the blocks" if ordered else "whose groups only one sample has"
         share = percents(1 - np.mean(sides.weights > 0))[0]
-        notes.append(f"Shares and sizes leave out the {share} of rows {which}.")
+        notes.append(
+            f"Shares and sizes leave out the {share} of rows whose groups only one sample has."
+        )
     elif any(np.ptp(w[w > 0]) > 0.01 * w.max() for w in sides.split(sides.weights) if w.any()):
         notes.append("Shares and sizes give each group the same weight in x as in y.")
     return Explained(column_sizes, [finding_of(c, table) for c in explanation.claims], notes)

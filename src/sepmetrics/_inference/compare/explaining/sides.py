@@ -29,15 +29,22 @@ class Sides:
     matched: bool = False
 
     @classmethod
-    def of(cls, design: Design, contrast: Array) -> Self:
-        """The contrast's sizes give each shared group the same weight in both samples."""
-        groups, weights = design.groups, np.abs(contrast).astype(np.float64)
+    def of(cls, design: Design, copies: Array | None = None) -> Self:
+        """A group on both sides gets the same weight in each. `copies` numbers sets of those."""
+        groups, rows = design.groups, np.arange(design.n_x + design.n_y)
         if groups is None:
-            return cls(design.n_x, np.ones(len(contrast)))
-        shared = design.shared
-        if 0 < shared.sum() < _MIN_SHARED_GROUPS and not design.paired:
-            groups = np.where(shared[groups], design.size + np.arange(len(groups)), groups)
-            return cls(design.n_x, weights, groups)
+            return cls(design.n_x, np.ones(len(rows)), copies)
+        if design.paired or design.blocks is not None:
+            return cls(design.n_x, np.ones(len(rows)), groups, design.paired)
+        shared, (x, y) = design.shared, design.counts
+        shares = y / (x + y)
+        if not (design.strata or shared.all()):
+            # The groups that lie on one side are compared with one another.
+            shares[~shared] = y[~shared].sum() / (x + y)[~shared].sum()
+        weights = np.abs((rows >= design.n_x) - shares[groups])
+        if 0 < shared.sum() < _MIN_SHARED_GROUPS:
+            singles = len(shared) + (rows if copies is None else copies)
+            return cls(design.n_x, weights, np.where(shared[groups], singles, groups))
         return cls(design.n_x, weights, groups, matched=bool(shared.any()))
 
     def split(self, values: Array) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from .evidence import Evidence
 # With fewer matches, only a difference that the battery sees anyway could pay for a search.
 MIN_MATCHES = 800
 # The stage's share of the level. More finds fainter hidden features, at the cost of all others.
-_SHARE = 0.12
+SHARE = 0.12
 # The searches' prior weights.
 _WAVES, _PAIRS, _TRIPLES, _SEGMENTS = 3.0, 2.0, 2.0, 3.0
 # A statistic is raised by this share above the one that it passes, so that the two do not tie.
@@ -47,21 +47,21 @@ def searches(
 
 def best_evidence(weighted: list[tuple[float, Callable[[], Evidence]]], progress: bool) -> Evidence:
     """By Bonferroni's bound, with the stage's share of the level allowed for."""
-    total = sum(weight for weight, _ in weighted) / _SHARE
+    total = sum(weight for weight, _ in weighted) / SHARE
     found = [(weight, search()) for weight, search in tracked(weighted, progress)]
     adjusted = [Evidence(e.log_pvalue + math.log(total / weight), e.witness) for weight, e in found]
     return min(adjusted, key=lambda evidence: evidence.log_pvalue)
 
 
-def battery_resamples(count: int) -> int:
-    """So many that the battery's rank over 1 + count takes only the rest of the level."""
-    return math.ceil((1 + count) / (1 - _SHARE)) - 1
+def battery_resamples(count: int, spent: float) -> int:
+    """So many that the battery's rank over 1 + count takes only the level that is not `spent`."""
+    return math.ceil((1 + count) / (1 - spent)) - 1
 
 
 def merged(statistics: Array, count: int, pvalue: float) -> Array:
     """The observed statistic and the `count` largest resampled ones.
 
-    The observed one is raised to the rank of the learned stage's p-value, if that is the better.
+    The observed one is raised to the rank of another stage's p-value, if that is the better.
     """
     null = statistics[1:][np.sort(np.argsort(-statistics[1:], kind="stable")[:count])]
     allowed = math.ceil(pvalue * (1 + count)) - 1

@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...._core.threads import thread_limit
 from ...._core.types import Array
+from ...resampling.repeats import row_keys
+from ..table import PooledTable
 
 # A neighbour is clearly nearest if it is within so many times the least distance. Noise shows as a
 # lower excess at the large factors. At 1, any model that was fitted closely would have an excess.
@@ -28,8 +31,8 @@ _CLEAR = 3.0
 # It is also clear if this much more of a model than of the real rows equals some training row. A
 # model that repeats only a few rows has too large an error for the first rule.
 _VERBATIM = 0.5
-# Where train differs from real the errors are too small, so a share must pass the baseline by this.
-_PAST_BASELINE = 0.3
+# A model has seen real if this much more of it than of real itself equals another row of real.
+_SEEN = 0.1
 
 
 class Copied(NamedTuple):
@@ -51,31 +54,41 @@ class Copies:
         self._real_in_train = self._equal_to_train(*self._neighbours(real))
         # What a model of nothing but copies would show. It is less where real rows repeat.
         some = self._subsample(train)
-        distances, places = self._index.kneighbors(some)
+        distances, places = self._nearest(some)
+        self._twins = np.mean((self._in_train[places] & (distances <= _TIE)).sum(axis=1) > 1)
         self._of_copies = self._noisy_excesses(some, distances, places, pooled)
         self._known = (self._of_copies[0] > 0).all()
-        # What a model that copies nothing would show. It is 0 unless train differs from real.
-        self.baseline = self._baseline(distances, places) if self._known else 0.0
+        # If train differs from real, every model of train is nearer to it, copying or not.
+        self.drifted = bool(self._known) and self._is_drifted(distances, places)
 
     def of(self, rows: Array) -> Copied:
         if not self._known:
             return Copied(math.nan, math.inf)
         neighbours = self._neighbours(rows)
-        share, error = self._share_and_error(*neighbours)
-        verbatim = self._equal_to_train(*neighbours) - self._real_in_train >= _VERBATIM
-        margin = max(_CLEAR * error, _PAST_BASELINE if self.baseline else 0)
-        return Copied(share, error, verbatim or share - self.baseline > margin, verbatim)
+        exact = self._equal_to_train(*neighbours)
+        verbatim = exact - self._real_in_train >= _VERBATIM
+        if not self.drifted:
+            share, error = self._share_and_error(*neighbours)
+            return Copied(share, error, verbatim or share > _CLEAR * error, verbatim)
+        # Exact copies still count, beyond those that a fresh training row would have.
+        share = (exact - self._twins) / max(1 - self._twins, _TIE)
+        error = math.sqrt(exact * (1 - exact) / len(neighbours[0])) / max(1 - self._twins, _TIE)
+        return (
+            Copied(share, error, True, True)
+            if share > _CLEAR * error
+            else Copied(math.nan, math.inf)
+        )
 
-    def _baseline(self, distances: Array, places: Array) -> float:
-        """From training rows, each without itself and its repeats."""
+    def _is_drifted(self, distances: Array, places: Array) -> bool:
+        """Whether training rows, each without itself and its repeats, look like copies."""
         others = np.where(distances > _TIE, distances, np.inf)
         has_others, order = np.isfinite(others[:, -1]), others.argsort(axis=1, kind="stable")
         if not has_others.any():
-            return 0.0
+            return False
         share, error = self._share_and_error(
             *(np.take_along_axis(own, order, axis=1)[has_others] for own in (others, places))
         )
-        return share if share > _CLEAR * error else 0.0
+        return share > _CLEAR * error
 
     def _share_and_error(self, distances: Array, places: Array) -> tuple[float, float]:
         counts = _counts(distances)
@@ -106,7 +119,11 @@ class Copies:
         return rows[self._rng.permutation(len(rows))[:_ROWS]]
 
     def _neighbours(self, rows: Array) -> tuple[Array, Array]:
-        return self._index.kneighbors(self._subsample(rows))
+        return self._nearest(self._subsample(rows))
+
+    def _nearest(self, rows: Array) -> tuple[Array, Array]:
+        with thread_limit():
+            return self._index.kneighbors(rows)
 
     def _equal_to_train(self, distances: Array, places: Array) -> float:
         return float(np.mean((self._in_train[places] & (distances <= _TIE)).any(axis=1)))
@@ -115,6 +132,18 @@ class Copies:
         """For each factor, how much more often than by chance the nearest are all training rows."""
         leading = np.where(in_train.all(axis=1), in_train.shape[1], in_train.argmin(axis=1))
         return np.mean((counts <= leading) - self._share**counts, axis=1)
+
+
+def share_in_real(table: PooledTable) -> float:
+    """The share of a model's rows that are rows of real, or 0 if chance accounts for it.
+
+    A fresh row meets a row of real about as often as a row of real meets another.
+    """
+    real, model = np.split(row_keys(table.identities, table.n_x + table.n_y), [table.n_x])
+    counts = np.unique(real, return_counts=True)[1]
+    share, chance = float(np.isin(model, real).mean()), counts[counts > 1].sum() / len(real)
+    error = math.sqrt(chance * (1 - chance) * (2 / len(real) + 1 / len(model)))
+    return share if share - chance >= _SEEN + _CLEAR * error else 0.0
 
 
 def _counts(distances: Array) -> Array:

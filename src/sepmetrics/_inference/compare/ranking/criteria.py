@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ...._core.types import Array
+from ...resampling.repeats import Repeats
 from ..distance import Estimate, HeldOutDistance
 from ..explaining.laws import Law
 from ..explaining.one_column.rounding import coarser_grid
@@ -17,14 +18,17 @@ from ..table import PooledTable, Variable
 ENERGY_ROWS = 2000
 
 
-def held_out_distance(table: PooledTable, rows: int, rng: np.random.Generator) -> HeldOutDistance:
+def held_out_distance(
+    table: PooledTable, rows: int, rng: np.random.Generator, repeats_more: bool = False
+) -> HeldOutDistance:
     """From at most so many of the model's rows, since trees see more the more rows they have."""
     order = np.arange(table.n_x + table.n_y)
     pooled = Pooled.of(table.variables, order)
     points = np.zeros((len(order), 1), np.float32) if pooled is None else pooled.points
     sides = Sides(table.n_x, np.ones(len(order)))
     chosen = np.append(order[: table.n_x], table.n_x + rng.permutation(table.n_y)[:rows])
-    return HeldOutDistance(points, chosen, sides.take(chosen), rng)
+    repeats = Repeats.of([column[chosen] for column in table.identities], table.in_y[chosen])
+    return HeldOutDistance(points, chosen, sides.take(chosen), rng, repeats, repeats_more)
 
 
 def rounded_alike(table: PooledTable) -> PooledTable | None:

@@ -14,11 +14,12 @@ from ...._core.threads import tracked
 from ...._core.types import Seed
 from ...._core.validation import as_estimator_rng, check_flags
 from ...reporting.ranking import Ranking, labels
-from ...reporting.sentences import listed
+from ...reporting.report import Kind
+from ...reporting.sentences import listed, percents
 from ..distance import Estimate
 from ..function import compare
 from ..table import PooledTable, as_pooled_table
-from .copies import Copied, Copies
+from .copies import Copied, Copies, share_in_real
 from .criteria import ENERGY_ROWS, energy_distance, held_out_distance, rounded_alike
 from .geometry import common_coordinates
 
@@ -95,12 +96,13 @@ def rank(
 
     reports, copied, criteria = {}, {}, Criteria[Hashable]()
     for (name, table), rows in tracked(list(zip(tables.items(), others, strict=True)), progress):
-        distance, rounded = held_out_distance(table, fewest, rng), rounded_alike(table)
         report = compare(real, models[name], categorical=categorical, rng=rng)
+        repeats = any(finding.kind == Kind.REPEATS for finding in report.findings)
+        distance, rounded = held_out_distance(table, fewest, rng, repeats), rounded_alike(table)
         reports[name] = replace(report, _distance=distance)
         criteria[name] = [
             distance.estimate,
-            (held_out_distance(rounded, fewest, rng) if rounded else distance).estimate,
+            (held_out_distance(rounded, fewest, rng, repeats) if rounded else distance).estimate,
             energy_distance(some, rows[rng.permutation(len(rows))[:ENERGY_ROWS]]),
         ]
         if copies:
@@ -109,14 +111,20 @@ def rank(
     order = _order(criteria)
     flagged = [n for n in order if copies and copied[n].clear and copied[n].share >= _COPYING]
     label = labels(order)
-    notes = _on_copies({label[n]: copied[n] for n in order if copies}, [label[n] for n in flagged])
-    notes += _on_criteria({label[n]: criteria[n] for n in order})
-    if copies and copies.baseline:
-        notes.append(
-            "The rows of train are nearer to each other than to those of real, as if they were not "
-            f"split at random. So even a model that copies nothing may show {copies.baseline:.0%} "
-            "of copies, and only exact copies or a much larger share are flagged."
+    notes = (
+        _on_copies(
+            {label[n]: copied[n] for n in order}, [label[n] for n in flagged], copies.drifted
         )
+        if copies
+        else []
+    )
+    if leaked := {n: share for n in order if (share := share_in_real(tables[n]))}:
+        shares = listed([f"{percents(leaked[n])[0]} of the rows of {label[n]}" for n in leaked])
+        notes.append(
+            f"{shares} are also rows of real. A model that has seen real is nearer to it with "
+            "nothing learned, so its rank says little."
+        )
+    notes += _on_criteria({label[n]: criteria[n] for n in order})
     if any(table.n_y > fewest for table in tables.values()):
         notes.append(
             f"Each distance is from at most {fewest:,} rows of its model, the fewest that one has."
@@ -129,6 +137,7 @@ def rank(
         copied={name: copied[name].share for name in order} if copies else None,
         notes=tuple(notes),
         _flagged=frozenset(flagged),
+        _has_real_rows=frozenset(leaked),
     )
 
 
@@ -157,7 +166,6 @@ def _nearer(first: Sequence[Estimate], second: Sequence[Estimate]) -> float:
     a, b = next((own for own in pairs[:-1] if min(e.value for e in own) < _SATURATED), pairs[-1])
     # The two share the real rows, whose noise partly cancels.
     variance = np.sum((a.real_terms - b.real_terms) ** 2) + a.variance + b.variance
-    # Rows that are in both samples mislead the trees, and take an estimate well below 0.
     gap = max(a.value, 0) - max(b.value, 0)
     return float(ndtr(gap / math.sqrt(variance + 1e-300)))
 
@@ -194,14 +202,19 @@ def _on_criteria(criteria: Criteria[str]) -> list[str]:
     return notes
 
 
-def _on_copies(copied: dict[str, Copied], flagged: Sequence[str]) -> list[str]:
+def _on_copies(copied: dict[str, Copied], flagged: Sequence[str], drifted: bool) -> list[str]:
     notes = []
     if flagged:
         notes.append(
             f"Rows of {listed(flagged)} copy training rows. Copies can be near to the real rows "
             "with nothing learned, so their rank says little."
         )
-    if any(math.isnan(own.share) for own in copied.values()):
+    if drifted:
+        notes.append(
+            "The rows of train are nearer to each other than to those of real, as if they were not "
+            "split at random. So only exact copies can be counted, and other shares are unknown."
+        )
+    elif any(math.isnan(own.share) for own in copied.values()):
         notes.append(
             "The shares of copies are unknown, since real has too few rows that differ from those "
             "of train."
