@@ -49,18 +49,17 @@ def stratified(table: PooledTable) -> tuple[PooledTable, Design]:
         if variable.column in equal:
             codes = np.unique(variable.values, return_inverse=True)[1]
         strata = np.unique(strata * (int(codes.max()) + 1) + codes, return_inverse=True)[1]
-    # Ranks tell apart the values that clipping joins, and keep the ties.
-    ranks = np.array([np.unique(variable.values, return_inverse=True)[1] for variable in numbers])
-    strata, exact = _split(strata, numbers, ranks) if numbers else (strata, True)
-    design = Design(table.n_x, table.n_y, strata, strata=True)
-    unmatched = design.counts[:, ~design.shared].sum(axis=1) / (design.n_x, design.n_y)
-    names = named([variable.name for variable in given])
-    if equal and unmatched.min() >= _UNMATCHED:
+    if equal and _unmatched(Design(table.n_x, table.n_y, strata)).min() >= _UNMATCHED:
         raise ValueError(
             f"given has {len(by_values)} numeric columns, and few rows of x and y are alike in all "
             f"of them: only {_NEAR_COLUMNS} can be matched by nearness, and the rest must be "
             f"equal. {_REMEDY}"
         )
+    # Ranks tell apart the values that clipping joins, and keep the ties.
+    ranks = np.array([np.unique(variable.values, return_inverse=True)[1] for variable in numbers])
+    strata, exact = _split(strata, numbers, ranks) if numbers else (strata, True)
+    design = Design(table.n_x, table.n_y, strata, strata=True)
+    unmatched, names = _unmatched(design), named([variable.name for variable in given])
     if not design.shared.any():
         raise ValueError(
             f"given leaves nothing to compare: no rows of x and y are alike in {names}"
@@ -81,6 +80,11 @@ def stratified(table: PooledTable) -> tuple[PooledTable, Design]:
     near = set() if exact else {variable.column for variable in numbers}
     variables = [_flattened(v, strata) if v.column in near else v for v in table.variables]
     return replace(table, variables=variables), design
+
+
+def _unmatched(design: Design) -> Array:
+    """The share of each sample whose stratum lacks the other."""
+    return design.counts[:, ~design.shared].sum(axis=1) / (design.n_x, design.n_y)
 
 
 def _split(strata: Array, numbers: Sequence[Variable], ranks: Array) -> tuple[Array, bool]:
