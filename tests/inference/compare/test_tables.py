@@ -477,3 +477,12 @@ def test_the_repeated_hour_of_autumn_is_two_hours(zone):
         assert times[0].tz_convert(variable.zone).hour == 0
     x = np.zeros(6)
     assert as_design(x, x, as_pooled_table(x, x), False, moments, moments).size == 6
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "dateutil/America/New_York"])
+def test_times_as_levels_keep_their_offsets(zone):
+    """pandas 2 takes the first from pytz, whose zones hold one offset each."""
+    times = pd.date_range("2021-11-07 05:30", periods=2, freq="h", tz="UTC").tz_convert(zone)
+    levels = pd.Categorical(times)
+    for variable in (read(times, times, categorical=["a"]), read(levels, levels)):
+        assert variable.levels[:2] == ("2021-11-07 01:30:00-04:00", "2021-11-07 01:30:00-05:00")

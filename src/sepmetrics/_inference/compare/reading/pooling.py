@@ -134,7 +134,8 @@ class PooledColumn:
 
         def text(value: float) -> str:
             elapsed = datetime.timedelta(seconds=value)
-            moment = (EPOCH + elapsed).astimezone(zone or datetime.UTC).replace(tzinfo=zone)
+            moment = EPOCH + elapsed
+            moment = moment.astimezone(zone) if zone else moment.replace(tzinfo=None)
             return str(moment).removesuffix(" 00:00:00") if kind == "time" else str(elapsed)
 
         return self._checked(categories.of_numbers(self.column, self.name, seconds, text))
