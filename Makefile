@@ -1,8 +1,9 @@
 PYTHON ?= python3
 FIGURES := .venvs/figures
 DEV := .venvs/dev
+FLOORS := .venvs/floors
 
-.PHONY: figures test test-slow test-frameworks lint notebooks docs benchmark
+.PHONY: figures test test-slow test-frameworks test-floors lint notebooks docs benchmark
 
 # ARGS passes options on: make figures ARGS="2 --preset quick"
 figures: $(FIGURES)/ready
@@ -21,6 +22,10 @@ test-frameworks: .venvs/frameworks/ready
 	SEPMETRICS_TEST_FRAMEWORKS=1 OMP_NUM_THREADS=1 .venvs/frameworks/bin/pytest --numprocesses 2 \
 		-k "losses or training or tensors or samplers or example_prints" $(ARGS)
 
+# The quick tests, on the oldest versions that pyproject.toml allows.
+test-floors: $(FLOORS)/ready
+	OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest --numprocesses 2 -m "not slow" $(ARGS)
+
 lint: $(DEV)/ready
 	$(DEV)/bin/ruff check .
 	$(DEV)/bin/ruff format --check .
@@ -36,6 +41,13 @@ docs: .venvs/docs/ready
 
 benchmark: .venvs/benchmark/ready
 	.venvs/benchmark/bin/python scripts/benchmark.py $(or $(ARGS),speed scaling)
+
+# pip cannot choose the oldest versions, and uv keeps any that are installed already.
+$(FLOORS)/ready: pyproject.toml setup.py src/sepmetrics/_sums/_tile.c
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check uv
+	$(@D)/bin/uv pip install --quiet --python $(@D) --resolution lowest-direct --editable ".[test,jax]"
+	touch $@
 
 # One environment for each extra; the figures need none.
 .venvs/%/ready: pyproject.toml setup.py src/sepmetrics/_sums/_tile.c
