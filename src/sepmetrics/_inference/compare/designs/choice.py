@@ -101,7 +101,11 @@ def plan_of(
         return Plan(table, in_blocks(table, paired), repeats)
     serial = serial_dependence(table, paired, repeats) if ordered is None else None
     if serial and not table.given and (blocks := blocks_if_possible(table, paired, serial)):
-        return Plan(table, blocks, repeats)
+        note = (
+            f"Neighbouring rows are alike in {named(serial.names)}, so whole blocks were permuted. "
+            "If the rows were drawn independently and then put in order, ordered=False sees more."
+        )
+        return Plan(table.with_note(note), blocks, repeats)
     plan = Plan(table, design, repeats, assumes=serial.names if serial else ())
     if paired:
         plan = _counted_once(plan, thinned_pairs(table.identities, table.n_x, rng))

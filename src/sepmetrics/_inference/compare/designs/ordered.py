@@ -16,9 +16,10 @@ _SHORTEST, _LONGEST, _WANTED_BLOCKS = 5, 12, 10
 # With fewer blocks a side, or pairs of blocks, no p-value could reach 0.05.
 _MIN_BLOCKS, _MIN_PAIRS, _MAX_BLOCKS = 4, 6, 400
 # The end of each block is left out, since it is correlated with the start of the next.
-_MAX_GAP = 0.2
-# A short series is still cut, if each block holds so many autocorrelation times.
-_SHORTEST_AT_ALL = 1
+_MAX_GAP = 1 / 3
+# A memory up to so many times that of an AR(1) series comes from the steps, and not from a trend.
+# Blocks of that length are then long enough.
+_MARKOV = 3.0
 
 
 def in_blocks(table: PooledTable, paired: bool) -> Design:
@@ -42,22 +43,25 @@ def in_blocks(table: PooledTable, paired: bool) -> Design:
             f"{needed * _SHORTEST * time:,.0f} rows, and one has {shorter:,}. Leave out any column "
             "that only grows, such as a date or a counter"
         )
-    return _blocks(table, paired, time)
+    return _blocks(table, paired, time, _SHORTEST * time)
 
 
 def blocks_if_possible(table: PooledTable, paired: bool, serial: Serial) -> Design | None:
     """None if the rows were only sorted, or if their memory is as long as a block could be."""
     shorter, needed = min(table.n_x, table.n_y), _MIN_PAIRS if paired else _MIN_BLOCKS
-    times = _SHORTEST_AT_ALL if serial.is_markov else _SHORTEST
-    if serial.time is None or shorter < needed * max(times * serial.time, _SHORTEST):
+    if (time := serial.time) is None:
         return None
-    return _blocks(table, paired, serial.time)
+    # A series like AR(1) is cut even if a block holds only one autocorrelation time.
+    is_markov = time <= _MARKOV * serial.markov_time
+    if shorter < needed * max(time if is_markov else _SHORTEST * time, _SHORTEST):
+        return None
+    return _blocks(table, paired, time, _MARKOV * serial.markov_time if is_markov else _SHORTEST * time)
 
 
-def _blocks(table: PooledTable, paired: bool, time: float) -> Design:
+def _blocks(table: PooledTable, paired: bool, time: float, shortest: float) -> Design:
     lengths, needed = (table.n_x, table.n_y), _MIN_PAIRS if paired else _MIN_BLOCKS
     shorter = min(lengths)
-    span = np.clip(shorter / _WANTED_BLOCKS, _SHORTEST * time, _LONGEST * time)
+    span = np.clip(shorter / _WANTED_BLOCKS, shortest, _LONGEST * time)
     span = shorter // int(np.clip(shorter / span, needed, _MAX_BLOCKS))
     used, (x_count, y_count) = (
         span - round(min(time, _MAX_GAP * span)),

@@ -27,21 +27,19 @@ _COLUMNS = 32
 _STEPS_BACK = 0.1
 # Beside a sorted column, a series must move this much more in two steps than in one, in squares.
 _TWO_STEPS = 1.3
-# A memory up to so many times that of an AR(1) series comes from the steps, and not from a trend.
-_MARKOV = 3.0
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Serial(NamedTuple):
     """The columns in which neighbours are alike, the clearest first.
 
-    `time` is their autocorrelation time, or None if the rows were only sorted. It `is_markov` if
-    the correlation of neighbours accounts for it.
+    `time` is their autocorrelation time, or None if the rows were only sorted. `markov_time`
+    is that of an AR(1) series with the same correlation of neighbours, which is far less noisy.
     """
 
     names: tuple[Hashable, ...]
     time: float | None = None
-    is_markov: bool = False
+    markov_time: float = 1.0
 
 
 def serial_dependence(table: PooledTable, paired: bool, repeats: Repeats | None) -> Serial | None:
@@ -67,9 +65,8 @@ def serial_dependence(table: PooledTable, paired: bool, repeats: Repeats | None)
     if not series or not _is_series(series, beside_key=bool(keys)):
         return Serial(names)
     correlations = [own / own[0] for own in (autocovariances(s[None]) for s in series)]
-    steps = max((1 + own[1]) / (1 - own[1]) for own in correlations)
-    time = max(steps, *map(initial_sequence_time, correlations))
-    return Serial(names, time, time <= _MARKOV * steps)
+    markov_time = max((1 + own[1]) / (1 - own[1]) for own in correlations)
+    return Serial(names, max(markov_time, *map(initial_sequence_time, correlations)), markov_time)
 
 
 def _alike(variables: Sequence[Variable], samples: Sequence[Array]) -> list[tuple[int, int, int]]:
