@@ -43,6 +43,7 @@ def defined(source, **names):
         "class P:\n    def __call__(self): return self.k\npair = P()\npair.k = VALUE",
         "class P:\n @staticmethod\n def k(): return VALUE\n def f(self): ...\npair = P().f",
         "@dataclasses.dataclass(slots=True)\nclass P:\n k: int\np = P(VALUE)\npair = lambda: p",
+        "@dataclasses.dataclass\nclass P:\n f: object = lambda: VALUE\npair = P()",
         "import scipy.stats\nlaw = scipy.stats.t(VALUE)\ndef pair(n): return law.rvs(n)",
         "import sepmetrics\npair = sepmetrics.pairs.GaussianPair(VALUE).sample",
         "mine.k = VALUE\ndef pair(n): return n * mine.k",

@@ -189,3 +189,5 @@ def test_a_model_of_training_rows_that_differ_from_real_is_no_copier(rows, shift
     assert any("not split at random" in note for note in found.notes)
     assert np.isnan(found.copied["honest"])
     assert found.copied["copy"] == 1
+    near = Copies(train + shift, real, rng).of(train + shift + rng.normal(0, 1e-4, train.shape))
+    assert near.share > 0.95

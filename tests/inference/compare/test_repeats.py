@@ -47,15 +47,28 @@ def test_copies_count_once_for_a_single_metric(metric, rng):
 def test_copies_count_once_in_every_design(rng):
     x, y = np.repeat(rng.normal(size=(2, 60, 3)), 10, axis=1)
     groups = np.arange(600) // 100
-    paired, given = compare(x, y, paired=True), compare(x, y, given=0)
+    for options in ({"paired": True}, {"given": 0}):
+        once = compare(x[::10], y[::10], **options)
+        assert compare(x, y, **options).effective_size == once.effective_size
+    once = compare(x[::10], y[::10], x_groups=groups[::10], y_groups=groups[::10])
     grouped = compare(x, y, x_groups=groups, y_groups=groups)
-    assert min(paired.pvalue, given.pvalue, grouped.pvalue) > 0.01
-    assert (paired.effective_size, given.effective_size <= 120) == (60, True)
+    # Two p-values of the same rows differ only by their resamples.
+    assert grouped.pvalue == pytest.approx(once.pvalue, abs=4 * np.sqrt(2 * once.pvalue / 200))
+    assert "counts each set of copies once" in grouped.notes[-1]
     for options in ({"paired": True}, {"given": 0}, {"x_groups": groups, "y_groups": groups}):
         finding = compare(x, y + np.array([0, 0, 2]), **options).findings[0]
         assert (finding.columns[0], len(finding.y_scores)) == (2, 600)
         # The error is that of 60 rows a side, and three times that of 600.
         assert np.ptp(finding.interval) / 4 > 2 * np.sqrt(2 / 600)
+
+
+@pytest.mark.parametrize("count", [10, 19])
+def test_a_collapsed_sample_is_found_by_every_test(count, rng):
+    x, y = rng.normal(size=(2, 300, 4))
+    y = y[rng.integers(count, size=300)]
+    for options in ({}, {"given": 0}):
+        assert [finding.kind for finding in compare(x, y, **options).findings] == ["repeats"]
+    assert sm.two_sample_test(x, y, metric="f2", rng=0).pvalue <= 0.01
 
 
 def test_a_sample_that_repeats_more_gets_that_one_finding(rng):
@@ -64,7 +77,8 @@ def test_a_sample_that_repeats_more_gets_that_one_finding(rng):
     (finding,) = (report := compare(x, y)).findings
     assert (finding.kind, finding.estimate) == ("repeats", pytest.approx(0.9))
     assert finding.description == "90% of the rows of y repeat an earlier one, against 0% in x"
-    assert report.distance > 0.9
+    assert report.distance_interval[0] > 0.5
+    assert compare(x, np.vstack([x, x])).distance_interval[0] == 0
     assert compare(y, x).findings[0].estimate == pytest.approx(-0.9)
     assert report.plot().axes
 
@@ -99,8 +113,9 @@ def test_a_discrete_table_keeps_all_its_rows(rng):
     assert compare(x, y).effective_size == 600
 
 
-def test_rows_in_both_samples_do_not_hide_those_that_moved(rng):
-    x = rng.normal(size=(1000, 4))
+@pytest.mark.parametrize("distinct_rows", [1000, 900, 500])
+def test_rows_in_both_samples_do_not_hide_those_that_moved(distinct_rows, rng):
+    x = rng.permutation(rng.normal(size=(1000, 4))[np.arange(1000) % distinct_rows])
     y = rng.permutation(x + 8 * (np.arange(1000) < 200)[:, None])
     report = compare(x, y)
     # The witness may also take a few of the rows of x that have moved away.

@@ -65,6 +65,30 @@ def test_a_sorted_table_keeps_its_rows_and_says_what_it_assumes(keys, hidden, rn
     assert "assuming independent rows, although neighbours are alike in" in str(report)
 
 
+def test_a_column_that_follows_the_key_is_no_series(rng):
+    x, y = (
+        pd.DataFrame({"store": rng.integers(60, size=400), "v": rng.normal(m, 1, 400)})
+        for m in (0, 0.5)
+    )
+    regions = rng.integers(4, size=60)
+    x, y = (own.assign(region=regions[own.store]).sort_values("store") for own in (x, y))
+    assert compare(x, y).effective_size == 800
+
+
+def test_the_layout_of_an_experiment_is_no_series(rng):
+    doses = np.repeat(rng.integers(4, size=40), 25)
+    x, y = (pd.DataFrame({"dose": doses, "v": rng.normal(m, 1, 1000)}) for m in (0, 0.5))
+    assert first_line(x, y) == "x and y differ (p = 0.005; 1,000 and 1,000 rows)."
+
+
+def test_outages_in_one_sample_are_reported_and_a_chain_in_one_sample_is_cut(rng):
+    x, y = rng.normal(size=(2, 1000, 2))
+    assert first_line(x, series(rng, 1000, 0.8)[0]).endswith(" blocks).")
+    y[np.add.outer([100, 450, 800], np.arange(30)), 0] = np.nan
+    assert compare(x, y).findings[0].kind == "missing"
+    assert "assuming independent rows" in first_line(x, y)
+
+
 def test_a_series_with_given_columns_says_what_it_assumes(rng):
     assert "given column 0; assuming independent" in first_line(*series(rng, 500, 0.8), given=0)
 

@@ -397,6 +397,21 @@ def test_an_error_about_text_shows_an_entry_and_the_remedy(x):
         sm.two_sample_test(x, FORMATTED["currency"][:300])
 
 
+def test_a_word_among_numbers_is_missing_and_the_rest_are_compared():
+    texts = [f"{value:.3f}" for value in AMOUNTS]
+    report = compare(*frames("a", texts[:300], ["err", *(f"9{text}" for text in texts[301:])]))
+    assert report.findings
+    assert "with 'err' as missing (1 row)" in report.notes[-1]
+
+
+def test_the_first_line_names_what_was_not_compared():
+    x, y = (
+        own.assign(b=AMOUNTS[:300])
+        for own in frames("a", *np.split(np.array(FORMATTED["currency"]), 2))
+    )
+    assert str(compare(x, y)).splitlines()[0].endswith("rows; a was not compared).")
+
+
 def test_identifiers_and_plain_categories_are_not_uncompared():
     x = pd.DataFrame({"user_id": FORMATTED["dates"], "a": [*"uv" * 298, *"wxyz"], "row": SCATTERED})
     assert as_pooled_table(x, x[:0:-2]).uncompared == ()

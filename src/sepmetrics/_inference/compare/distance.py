@@ -14,7 +14,6 @@ import numpy as np
 from ..._core.threads import thread_limit
 from ..._core.types import Array
 from ..reporting.report import Distance
-from ..resampling.repeats import Repeats
 from .explaining.sides import Sides
 from .families.residuals import linear_residuals
 
@@ -49,8 +48,8 @@ class Estimate(NamedTuple):
 class HeldOutDistance:
     """It is fitted when it is first read, since the trees take about as long as the test.
 
-    `places` has, for each row of `sides`, its place in `points`. If one sample `repeats_more`, the
-    trees also see how often a row occurs in its own sample.
+    `places` has, for each row of `sides`, its place in `points`. `copies` has for each the first
+    row that must share its fold.
     """
 
     def __init__(
@@ -59,18 +58,14 @@ class HeldOutDistance:
         places: Array,
         sides: Sides,
         rng: np.random.Generator,
-        repeats: Repeats | None = None,
-        repeats_more: bool = False,
+        copies: Array | None = None,
     ) -> None:
-        if repeats:
-            sides = replace(sides, units=sides.unit_numbers[repeats.sets])
+        if copies is not None:
+            sides = replace(sides, units=sides.unit_numbers[copies])
         self._rows = rows = sides.sample(
             min(_ROWS, max(_ENTRIES // (2 * points.shape[1]), 500)), rng
         )
         self._points, self._sides, self._n_x = points[places[rows]], sides.take(rows), sides.n_x
-        if repeats and repeats_more:
-            counts = np.log(repeats.own_counts[rows], dtype=np.float32)
-            self._points = np.column_stack([self._points, counts - counts.mean()])
         self._seed = int(rng.integers(2**31))
 
     @property

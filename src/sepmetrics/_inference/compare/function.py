@@ -123,18 +123,12 @@ def compare(
         )
         places = [variable.column for variable in pooled.variables]
         column_pvalues[places] = np.maximum(found.columns.pvalues, 1 / (1 + count))
-        sides = Sides.of(plan.design, plan.copies)
-        explained = explain(found, table, sides, alpha, rng)
+        explained = explain(found, table, Sides.of(plan.design, plan.copies), alpha, rng)
         if plan.repeats and repeats_pvalue <= alpha:
             explained.findings.append(repeats_finding(plan.repeats, table, repeats_pvalue))
-        distance = HeldOutDistance(
-            pooled.points,
-            found.rows,
-            sides,
-            rng,
-            None if paired else plan.repeats,
-            repeats_pvalue <= alpha,
-        )
+        repeats = None if paired else plan.repeats
+        copies = repeats.fold_sets(repeats_pvalue <= alpha) if repeats else None
+        distance = HeldOutDistance(pooled.points, found.rows, Sides.of(plan.design), rng, copies)
 
     notes = explained.notes
     notes += [f"Left out: {called(name)}, as {reason}." for name, reason in table.left_out.items()]

@@ -12,6 +12,7 @@ from ..battery.family import Family
 from ..resampling.contrasts import Contrasts, contrasts_of
 from ..resampling.designs import Design
 from ..resampling.pvalues import observed_pvalue
+from ..resampling.repeats import REPEATS_SHARE
 from .comparison import Comparison, Unshuffled, rows_differ
 from .designs.choice import Plan
 from .learned import stage
@@ -20,8 +21,6 @@ from .table import Variable
 
 # The learned stage never takes more rows than this, so no more are matched.
 _MATCHED_ROWS = 1_000_000
-# The share of the level for the test of whether one sample repeats its rows more.
-_REPEATS_SHARE = 0.04
 
 
 class Tested(NamedTuple):
@@ -72,7 +71,7 @@ def run_test(
         # Independent rows are in random order, so the first of them will do.
         own = order[:_MATCHED_ROWS] if design.groups is None else order
         searches = stage.searches(pooled, design.swaps(own, rng), rng)
-    spent = stage.SHARE * bool(searches) + _REPEATS_SHARE * (repeats is not None)
+    spent = stage.SHARE * bool(searches) + REPEATS_SHARE * (repeats is not None)
     resamples = stage.battery_resamples(count, spent)
     contrasts = draw_contrasts(design, order, pooled.variables, features, resamples, rng)
     comparison = Comparison(pooled, contrasts, rng, families, progress)
@@ -84,5 +83,5 @@ def run_test(
     found = Unshuffled(comparison, rows, plan.table.variables, observed_pvalue(statistics), learned)
     if repeats is None:
         return Tested(statistics, found, 1.0)
-    repeats = min(repeats / _REPEATS_SHARE, 1.0)
+    repeats = min(repeats / REPEATS_SHARE, 1.0)
     return Tested(stage.merged(statistics, count, repeats), found, repeats)

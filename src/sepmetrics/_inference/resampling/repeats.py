@@ -23,8 +23,15 @@ _FEW_VALUES, _GRID_STEPS, _OFF_GRID = 10, 10, 0.1
 _MASS_ROWS = 6
 # Up to so many sets are point masses if they have the next set's size to this power.
 _MASSES, _MASS_POWER = 12, 1.75
-# A sample with fewer distinct rows consists of point masses.
+# Two samples that each have fewer distinct rows consist of point masses.
 _FEW_DISTINCT = 20
+# A set with this share of all rows is one that a witness must be able to learn.
+_LARGE_SET = 0.02
+# No sample is thinned to fewer rows.
+_LEAST_KEPT = 8
+_NO_CHANCE = 1e-4
+# The share of a test's level for the question of whether one sample repeats its rows more.
+REPEATS_SHARE = 0.04
 # Copies share their sample too often from so many standard errors.
 _CLUSTERED_Z = 2.0
 
@@ -38,11 +45,16 @@ class Thinning(NamedTuple):
 
 @dataclass(frozen=True)
 class Repeats:
-    """`equal` numbers the distinct rows. `is_mass` tells for each whether it is a point mass."""
+    """`equal` numbers the distinct rows.
+
+    For each of those, `is_mass` tells whether it is a point mass, and `is_common` whether it only
+    counts as one because both samples repeat the rows that are as common.
+    """
 
     in_y: Array
     equal: Array
     is_mass: Array
+    is_common: Array
 
     @classmethod
     def of(cls, columns: Sequence[Array], in_y: Array, one_sample: bool = False) -> Self | None:
@@ -52,15 +64,19 @@ class Repeats:
         if len(keys) == rows or _is_discrete(columns, np.arange(rows), len(keys)):
             return None
         counts = _counts(equal, in_y)
-        is_mass = _point_masses(counts)
-        for side in [np.arange(rows)] if one_sample else map(np.flatnonzero, (~in_y, in_y)):
-            own = np.bincount(equal[side], minlength=len(keys))
-            distinct = np.count_nonzero(own)
-            if distinct < len(side) and _is_discrete(columns, side, distinct):
+        sizes, distinct = counts.sum(axis=0), np.count_nonzero(counts, axis=1)
+        few = [len(keys) < _FEW_DISTINCT] * 2 if one_sample else distinct < _FEW_DISTINCT
+        if all(few):
+            is_mass = sizes >= _MASS_ROWS
+        else:
+            # Beside a varied sample, one of few distinct rows has collapsed onto them.
+            is_mass = _stand_apart(sizes) & ~counts[few].any(axis=0)
+        for own, side in [] if one_sample else zip(counts, (~in_y, in_y), strict=True):
+            if own.max() > 1 and _is_discrete(columns, np.flatnonzero(side), np.sum(own > 0)):
                 is_mass |= own > 0
-            elif distinct < _FEW_DISTINCT:
-                is_mass |= own >= _MASS_ROWS
-        return cls(in_y, equal, is_mass) if (counts.sum(axis=0)[~is_mass] > 1).any() else None
+        is_common = _common_in_both(counts) & ~is_mass
+        found = cls(in_y, equal, is_mass | is_common, is_common)
+        return found if (sizes[~is_mass] > 1).any() else None
 
     @cached_property
     def counts(self) -> Array:
@@ -75,8 +91,21 @@ class Repeats:
     @cached_property
     def sets(self) -> Array:
         """For each row, the first of its copies. A row at a point mass has none but itself."""
+        return self._firsts(self.is_mass)
+
+    def fold_sets(self, one_repeats_more: bool) -> Array:
+        """The same for cross-fitting, where a row's copy would mislead the witness.
+
+        Two snapshots of one table have its copies in both, so only large sets are point masses. If
+        `one_repeats_more`, the copies within one sample are the difference, and may be learned.
+        """
+        small = self.counts.sum(axis=0) < _LARGE_SET * len(self.equal)
+        one_sided = self.counts.min(axis=0) == 0
+        return self._firsts(self.is_mass & ~(self.is_common & small) | one_sided & one_repeats_more)
+
+    def _firsts(self, apart: Array) -> Array:
         firsts = np.unique(self.equal, return_index=True)[1][self.equal]
-        return np.where(self.is_mass[self.equal], np.arange(len(firsts)), firsts)
+        return np.where(apart[self.equal], np.arange(len(firsts)), firsts)
 
     @property
     def are_clustered(self) -> bool:
@@ -107,7 +136,8 @@ class Repeats:
             starts, left = np.repeat([starts, np.maximum(np.rint(rate * sizes), 1)], sizes, axis=1)
             chosen[own] = own[(starts + (np.arange(len(own)) - starts) % left).astype(np.intp)]
         kept, places = np.unique(chosen, return_inverse=True)
-        return Thinning(kept, places) if 0 < self.in_y[kept].sum() < len(kept) else None
+        left, given = (np.bincount(labels, minlength=2) for labels in (self.in_y[kept], self.in_y))
+        return Thinning(kept, places) if (left >= np.minimum(given, _LEAST_KEPT)).all() else None
 
     @cached_property
     def pvalue(self) -> float | None:
@@ -117,14 +147,20 @@ class Repeats:
         binomial, around y's share of the distinct rows if those were copied, or around what
         permuted labels give if rows are equal by chance. Either counts as no difference.
         """
-        counts, share = self.counts[:, ~self.is_mass], self.in_y.mean()
+        counts, share = self.counts[:, ~self.is_mass], float(self.in_y.mean())
         sizes, sets = np.unique(counts.sum(axis=0), return_counts=True)
         distinct, pvalues = np.count_nonzero(counts, axis=1), []
-        for least in 2 ** np.arange(1, int(counts.max()).bit_length()):
+        most = counts.max(axis=1, initial=0)
+        # One sample's rows are all distinct, and chance would not keep so large a set out of it.
+        copied = (
+            most.min() == 1 and len(counts.T) * max(share, 1 - share) ** most.max() < _NO_CHANCE
+        )
+        for least in 2 ** np.arange(1, int(most.max()).bit_length()):
             x, y = np.count_nonzero(counts >= least, axis=1)
             large = sizes >= least
             permuted = [sets[large] @ bdtrc(least - 1, sizes[large], p) for p in (1 - share, share)]
-            low, high = sorted([distinct[1] / distinct.sum(), permuted[1] / sum(permuted)])
+            shares = [distinct[1] / distinct.sum()] + [permuted[1] / sum(permuted)] * (not copied)
+            low, high = min(shares), max(shares)
             # The weights 1/2, 1/4, … sum to less than 1.
             pvalues.append(2 * least * min(bdtr(y, x + y, low), bdtr(x, x + y, 1 - high)))
         return min(float(min(pvalues)), 1.0) if pvalues else None
@@ -194,13 +230,17 @@ def _is_continuous(values: Array) -> bool:
     return bool(np.abs(steps - np.rint(steps)).max() > _OFF_GRID)
 
 
-def _point_masses(counts: Array) -> Array:
-    """The sets that are far larger than the rest, or of a size at which both samples have them."""
+def _stand_apart(sizes: Array) -> Array:
+    """The few sets that are far larger than all the rest."""
+    ranked = np.append(np.sort(sizes)[::-1][: _MASSES + 1], 0)[: _MASSES + 1]
+    apart = ranked[:-1] >= np.maximum(ranked[1:] ** _MASS_POWER, _MASS_ROWS)
+    return sizes >= ranked[:-1][apart].min(initial=ranked[0] + 1)
+
+
+def _common_in_both(counts: Array) -> Array:
+    """The sets from the least size up at which most have two rows in each sample."""
     sizes = counts.sum(axis=0)
     order = np.argsort(-sizes, kind="stable")
     ranked, following = sizes[order], np.append(sizes[order[1:]], 0)
-    apart = ranked >= np.maximum(following**_MASS_POWER, _MASS_ROWS)
-    apart[_MASSES:] = False
-    in_both = np.cumsum(counts.min(axis=0)[order] > 1) > np.arange(1, len(order) + 1) / 2
-    least = ranked[apart | (in_both & (ranked > following))].min(initial=ranked[0] + 1)
-    return sizes >= least
+    mostly = np.cumsum(counts.min(axis=0)[order] > 1) > np.arange(1, len(order) + 1) / 2
+    return sizes >= ranked[mostly & (ranked > following)].min(initial=ranked[0] + 1)

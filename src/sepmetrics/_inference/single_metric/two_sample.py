@@ -33,7 +33,7 @@ from ..._sums.activation import activate
 from ..._sums.kernels import typical_entry
 from ..resampling.nulls import as_resample_count, sample_labels
 from ..resampling.pvalues import ranked
-from ..resampling.repeats import Repeats, thinned_pairs
+from ..resampling.repeats import REPEATS_SHARE, Repeats, thinned_pairs
 from .f2 import feature_gaps, kernel_gap_squares
 from .means import mean_gap
 from .sliced import sliced_distances
@@ -41,6 +41,8 @@ from .sliced import sliced_distances
 # More features or slices bring a statistic nearer to its metric, and take longer.
 _FEATURES = 1024
 _SLICES = 128
+# Repeats are judged at this level, since the test is not told its own.
+_LEVEL = 0.05
 # Every slice makes a pass over all the labels.
 _MAX_SLICED_LABELS = 2 * 10**9
 
@@ -61,7 +63,8 @@ def two_sample_test(
 ) -> HypothesisResult:
     """A permutation test of μ = ν, with p = (1 + resamples as extreme) / (1 + `n_resamples`).
 
-    Copies of a row, as a bootstrap or a join leaves them, count once.
+    Copies of a row, as a bootstrap or a join leaves them, count once, unless one sample plainly has
+    more of them.
 
     Args:
         x, y: the samples, (n_x, d) and (n_y, d).
@@ -151,13 +154,18 @@ def two_sample_test(
 
 
 def _counted_once(samples: TwoSamples, rng: np.random.Generator) -> TwoSamples:
-    """With one row, or one pair, from each set of copies."""
+    """With one row, or one pair, from each set of copies.
+
+    If one sample plainly repeats its rows more, that is a difference, and all rows stay to show it.
+    """
     columns, n_x = list(samples.pooled().T), len(samples.x)
     if samples.paired:
         thinning = thinned_pairs(columns, n_x, rng)
     else:
         repeats = Repeats.of(columns, np.arange(samples.size) >= n_x)
-        thinning = repeats.thinning(rng) if repeats else None
+        pvalue = repeats.pvalue if repeats else None
+        alike = pvalue is None or pvalue > REPEATS_SHARE * _LEVEL
+        thinning = repeats.thinning(rng) if repeats and alike else None
     if thinning is None:
         return samples
     kept = thinning.kept

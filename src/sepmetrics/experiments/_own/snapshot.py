@@ -1,6 +1,7 @@
 """A user's code as it stands now, for workers that would otherwise import it anew."""
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
 import io
@@ -96,6 +97,9 @@ class _Steady(_Sender):
             return parts
         _, arguments, (members, slots), *_ = parts
         members.pop("__firstlineno__", None)
+        if dataclasses.is_dataclass(value):
+            # It is made from the defaults' reprs, which show addresses and the order of sets.
+            members.pop("__doc__", None)
         # This lists whatever happens to have been imported.
         slots.pop("_cloudpickle_submodules", None)
         if isinstance(value, type):

@@ -53,7 +53,8 @@ class Plan:
     @property
     def repeats_pvalue(self) -> float | None:
         """Only among single rows, since pairs, groups and series repeat for other reasons."""
-        return self.repeats.pvalue if self.repeats and self.design.groups is None else None
+        single = self.design.groups is None or self.design.strata
+        return self.repeats.pvalue if self.repeats and single else None
 
     @property
     def summary(self) -> str:

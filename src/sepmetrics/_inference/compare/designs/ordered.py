@@ -55,7 +55,9 @@ def blocks_if_possible(table: PooledTable, paired: bool, serial: Serial) -> Desi
     is_markov = time <= _MARKOV * serial.markov_time
     if shorter < needed * max(time if is_markov else _SHORTEST * time, _SHORTEST):
         return None
-    return _blocks(table, paired, time, _MARKOV * serial.markov_time if is_markov else _SHORTEST * time)
+    return _blocks(
+        table, paired, time, _MARKOV * serial.markov_time if is_markov else _SHORTEST * time
+    )
 
 
 def _blocks(table: PooledTable, paired: bool, time: float, shortest: float) -> Design:

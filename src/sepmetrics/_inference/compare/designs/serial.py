@@ -21,10 +21,12 @@ _MIN_ROWS = 20
 _FALSE_ALARM = 1e-3
 # A weaker correlation of neighbours hardly moves the level.
 _LEAST_CORRELATION = 0.05
+# The other sample shows the same dependence from so many standard errors.
+_ALSO_Z = 1.0
 # So many of the clearest columns tell how long the rows remember.
 _COLUMNS = 32
 # A sorted column has under this share of its steps in one direction: those where a key restarts.
-_STEPS_BACK = 0.1
+_STEPS_BACK = 0.2
 # Beside a sorted column, a series must move this much more in two steps than in one, in squares.
 _TWO_STEPS = 1.3
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -53,24 +55,27 @@ def serial_dependence(table: PooledTable, paired: bool, repeats: Repeats | None)
         sides = [own[first] for own, first in zip(sides, firsts, strict=True)]
     samples = [np.array(sides)] if paired else [own[None] for own in sides]
     samples = [rows for rows in samples if rows.shape[1] >= _MIN_ROWS]
-    variables = [v for v in table.variables if not _is_clock(v, samples)]
-    if not (samples and variables and (alike := _alike(variables, samples))):
+    variables = [v for v in table.variables if not (_is_clock(v, samples) or _is_layout(v, sides))]
+    if not (samples and variables):
+        return None
+    z, plain = _neighbours(variables, samples)
+    alike = np.argwhere(plain)[np.argsort(-z[plain], kind="stable")].tolist()
+    if not alike:
         return None
     names = tuple(dict.fromkeys(variables[column].name for _, _, column in alike))
-    keys = {j for j, v in enumerate(variables) if any(_is_key(v, rows[0]) for rows in samples)}
-    series = [
-        _series([variables[column]], samples[sample])[kind, 0]
-        for sample, kind, column in [own for own in alike if own[2] not in keys][:_COLUMNS]
-    ]
-    if not series or not _is_series(series, beside_key=bool(keys)):
+    keys = set().union(*(_keys(variables, rows[0]) for rows in samples))
+    alike = [place for place in alike if place[2] not in keys][:_COLUMNS]
+    series = [_series([variables[j]], samples[sample])[kind, 0] for sample, kind, j in alike]
+    in_both = [z[:, kind, j].min() > _ALSO_Z for _, kind, j in alike]
+    if not series or not _is_series(series, in_both, beside_key=bool(keys)):
         return Serial(names)
     correlations = [own / own[0] for own in (autocovariances(s[None]) for s in series)]
     markov_time = max((1 + own[1]) / (1 - own[1]) for own in correlations)
     return Serial(names, max(markov_time, *map(initial_sequence_time, correlations)), markov_time)
 
 
-def _alike(variables: Sequence[Variable], samples: Sequence[Array]) -> list[tuple[int, int, int]]:
-    """The (sample, kind of series, variable) in which neighbours are alike, the clearest first."""
+def _neighbours(variables: Sequence[Variable], samples: Sequence[Array]) -> tuple[Array, Array]:
+    """Both (samples, kinds of series, variables): the z of neighbours, and whether it is plain."""
     longest = int(np.clip(_ENTRIES / (_STRETCHES * len(variables)), *_STRETCH_ROWS))
     correlations, z = np.zeros((2, len(samples), 3, len(variables)))
     totals = []
@@ -88,8 +93,7 @@ def _alike(variables: Sequence[Variable], samples: Sequence[Array]) -> list[tupl
     together = correlations[:, 0].mean() * math.sqrt(len(variables)) >= _LEAST_CORRELATION
     if not plain.any() and together and _z(np.concatenate(totals)) > -ndtri(_FALSE_ALARM):
         plain[:, 0] = z[:, 0] >= np.median(z[:, 0])
-    places = np.argwhere(plain)[np.argsort(-z[plain], kind="stable")]
-    return [(sample, kind, column) for sample, kind, column in places.tolist()]
+    return z, plain
 
 
 def _series(variables: Sequence[Variable], rows: Array) -> Array:
@@ -130,14 +134,18 @@ def _stretches(values: Array, longest: int) -> Array:
     return values[..., part * np.arange(_STRETCHES)[:, None] + np.arange(min(part, longest))]
 
 
-def _is_series(series: Sequence[Array], beside_key: bool) -> bool:
-    """In a sorted table, neighbours are alike only in lying in the same part of it."""
+def _is_series(series: Sequence[Array], in_both: Sequence[bool], beside_key: bool) -> bool:
+    """In a sorted table, neighbours are alike only in lying in the same part of it.
+
+    What only one sample shows must show throughout it. A few bursts are a difference to report.
+    """
     overall = local = 0.0
-    for own in series:
+    for own, both in zip(series, in_both, strict=True):
         parts = _standardised(_stretches(own, len(own)))
-        overall += own[1:] @ own[:-1]
         # Centring a stretch lowers its correlation by one over its length.
-        local += np.median(np.sum(parts[:, 1:] * parts[:, :-1], axis=1)) + 1 / parts.shape[1]
+        correlations = np.sum(parts[:, 1:] * parts[:, :-1], axis=1) + 1 / parts.shape[1]
+        local += np.median(correlations) if both else correlations.min()
+        overall += own[1:] @ own[:-1]
     one, two = (sum(np.sum((own[lag:] - own[:-lag]) ** 2) for own in series) for lag in (1, 2))
     return bool(local >= overall / 2 and (not beside_key or two >= _TWO_STEPS * one))
 
@@ -154,6 +162,27 @@ def _is_clock(variable: Variable, samples: Sequence[Array]) -> bool:
         if not (in_order if variable.kind == "time" else even):
             return False
     return True
+
+
+def _is_layout(variable: Variable, sides: Sequence[Array]) -> bool:
+    """The same sequence in both samples, as a calendar or the plan of an experiment gives."""
+    x, y = (variable.values[own[: min(map(len, sides))]] for own in sides)
+    return len(x) >= _MIN_ROWS and np.array_equal(x, y, equal_nan=True)
+
+
+def _keys(variables: Sequence[Variable], rows: Array) -> set[int]:
+    """The variables that the rows were sorted by, and those that change only where these do."""
+
+    def changes(variable: Variable) -> Array:
+        values = (variable.values if variable.codes is None else variable.codes)[rows]
+        return (values[1:] != values[:-1]) & ~(np.isnan(values[1:]) & np.isnan(values[:-1]))
+
+    keys = {j for j, variable in enumerate(variables) if _is_key(variable, rows)}
+    runs = [own for j in keys if (own := changes(variables[j])).mean() < 0.5]
+    if not runs:
+        return keys
+    within = ~np.any(runs, axis=0)
+    return keys | {j for j, v in enumerate(variables) if not changes(v)[within].any()}
 
 
 def _is_key(variable: Variable, rows: Array) -> bool:

@@ -55,7 +55,7 @@ class Copies:
         # What a model of nothing but copies would show. It is less where real rows repeat.
         some = self._subsample(train)
         distances, places = self._nearest(some)
-        self._twins = np.mean((self._in_train[places] & (distances <= _TIE)).sum(axis=1) > 1)
+        self._twins = self._next_to_train(distances[:, 1:], places[:, 1:])
         self._of_copies = self._noisy_excesses(some, distances, places, pooled)
         self._known = (self._of_copies[0] > 0).all()
         # If train differs from real, every model of train is nearer to it, copying or not.
@@ -65,19 +65,22 @@ class Copies:
         if not self._known:
             return Copied(math.nan, math.inf)
         neighbours = self._neighbours(rows)
-        exact = self._equal_to_train(*neighbours)
-        verbatim = exact - self._real_in_train >= _VERBATIM
         if not self.drifted:
             share, error = self._share_and_error(*neighbours)
+            verbatim = self._equal_to_train(*neighbours) - self._real_in_train >= _VERBATIM
             return Copied(share, error, verbatim or share > _CLEAR * error, verbatim)
-        # Exact copies still count, beyond those that a fresh training row would have.
-        share = (exact - self._twins) / max(1 - self._twins, _TIE)
-        error = math.sqrt(exact * (1 - exact) / len(neighbours[0])) / max(1 - self._twins, _TIE)
-        return (
-            Copied(share, error, True, True)
-            if share > _CLEAR * error
-            else Copied(math.nan, math.inf)
-        )
+        # The closest copies still count, beyond those that a fresh training row would seem to be.
+        near, rest = self._next_to_train(*neighbours), max(1 - self._twins, _TIE)
+        share = (near - self._twins) / rest
+        error = math.sqrt(2 * near * (1 - near) / len(neighbours[0])) / rest
+        clear = share > _CLEAR * error
+        return Copied(share, error, True, True) if clear else Copied(math.nan, math.inf)
+
+    def _next_to_train(self, distances: Array, places: Array) -> float:
+        """The share of rows that are far nearer to a training row and its copies than to others."""
+        near = distances <= _FACTORS[0] * distances[:, :1] + _TIE
+        one_row = np.where(near, distances, 0).max(axis=1) <= distances[:, 0] + _TIE
+        return float(np.mean(one_row & (near & self._in_train[places]).any(axis=1)))
 
     def _is_drifted(self, distances: Array, places: Array) -> bool:
         """Whether training rows, each without itself and its repeats, look like copies."""

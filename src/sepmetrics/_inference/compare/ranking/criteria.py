@@ -28,7 +28,8 @@ def held_out_distance(
     sides = Sides(table.n_x, np.ones(len(order)))
     chosen = np.append(order[: table.n_x], table.n_x + rng.permutation(table.n_y)[:rows])
     repeats = Repeats.of([column[chosen] for column in table.identities], table.in_y[chosen])
-    return HeldOutDistance(points, chosen, sides.take(chosen), rng, repeats, repeats_more)
+    copies = repeats.fold_sets(repeats_more) if repeats else None
+    return HeldOutDistance(points, chosen, sides.take(chosen), rng, copies)
 
 
 def rounded_alike(table: PooledTable) -> PooledTable | None:

@@ -97,7 +97,7 @@ def rank(
     reports, copied, criteria = {}, {}, Criteria[Hashable]()
     for (name, table), rows in tracked(list(zip(tables.items(), others, strict=True)), progress):
         report = compare(real, models[name], categorical=categorical, rng=rng)
-        repeats = any(finding.kind == Kind.REPEATS for finding in report.findings)
+        repeats = any(one.kind == Kind.REPEATS and one.estimate > 0 for one in report.findings)
         distance, rounded = held_out_distance(table, fewest, rng, repeats), rounded_alike(table)
         reports[name] = replace(report, _distance=distance)
         criteria[name] = [
@@ -212,7 +212,7 @@ def _on_copies(copied: dict[str, Copied], flagged: Sequence[str], drifted: bool)
     if drifted:
         notes.append(
             "The rows of train are nearer to each other than to those of real, as if they were not "
-            "split at random. So only exact copies can be counted, and other shares are unknown."
+            "split at random. So only very close copies are counted, and other shares are unknown."
         )
     elif any(math.isnan(own.share) for own in copied.values()):
         notes.append(

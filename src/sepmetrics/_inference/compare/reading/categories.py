@@ -56,12 +56,10 @@ def rare_share(variable: Variable) -> float:
     return float((present == len(variable.levels) - 1).sum() / max(len(present), 1))
 
 
-def is_mostly_rare(variable: Variable) -> bool:
-    """In its rows, or in its values: one common "$0.00" leaves all the other amounts rare."""
+def are_most_values_rare(variable: Variable) -> bool:
     assert variable.codes is not None
     common = len(variable.levels) - 1
-    rare = variable.codes.max() + 1 - common
-    return rare_share(variable) > 0.5 or rare > max(common, _MIN_ROWS)
+    return bool(variable.codes.max() + 1 - common > max(common, _MIN_ROWS))
 
 
 def _category(column: int, name: Hashable, codes: Array, text: Callable[[int], str]) -> Variable:

@@ -15,7 +15,7 @@ from ...reporting.sentences import called, percents
 from . import categories
 from .cells import Cells, kind_of
 from .identifiers import is_identifier, is_identifier_name, is_stored_index
-from .text import Parsed, are_labels, parse_number, such_as
+from .text import Parsed, are_labels, has_digit, parse_number, such_as
 from .times import EPOCH, array_seconds, common_zone, in_one_unit, object_seconds, parse_date
 from .variable import Variable
 
@@ -92,20 +92,25 @@ class PooledColumn:
                 return self._unread(f"text whose values do not repeat, {such_as(texts)}")
             self.uncompared = True
             return "a category whose values do not repeat"
-        if categories.is_mostly_rare(category):
-            self._note_rare(category, texts)
+        rare = list(itertools.compress(texts, category.values == len(category.levels) - 1))
+        # One common "$0.00" leaves few rows rare, and yet all the amounts.
+        amounts = rare if 2 * sum(map(has_digit, rare)) > len(rare) else []
+        if categories.rare_share(category) > 0.5 or (
+            amounts and categories.are_most_values_rare(category)
+        ):
+            self._note_rare(category, amounts)
         return category
 
-    def _note_rare(self, category: Variable, texts: Sequence[str | None]) -> None:
+    def _note_rare(self, category: Variable, amounts: Sequence[str | None]) -> None:
+        """`amounts` has the rare entries, if they may be numbers or dates in another format."""
         start = (
             f"As a category, {called(self.name)} has a rare value in "
             f"{percents(categories.rare_share(category))[0]} of its rows"
         )
         missed = "These count as one, so a difference among them is missed"
         self.uncompared = not (self.declared or is_identifier_name(self.name))
-        if texts and self.uncompared:
-            rare = itertools.compress(texts, category.values == len(category.levels) - 1)
-            self.notes += [f"{start}, {such_as(rare)}. {missed}.", HOW_TO_CONVERT]
+        if amounts and self.uncompared:
+            self.notes += [f"{start}, {such_as(amounts)}. {missed}.", HOW_TO_CONVERT]
         else:
             advice = "leave it out of categorical" if self.declared else "give it a numeric type"
             self.notes.append(f"{start}. {missed}: if it holds measurements, {advice}.")
@@ -148,7 +153,7 @@ class PooledColumn:
         if not labels and others in ("empty", "number"):
             numbers = Parsed.of(entries, parse_number)
             if numbers.is_convincing() and not (labels := are_labels(self.name, entries, numbers)):
-                if numbers.slips():
+                if numbers.has_other_format():
                     return self._unread(f"text that is not all numbers, {such_as(entries)}")
                 variable = self._of_numbers(_as_numbers(numbers.entries))
                 if isinstance(variable, Variable):
@@ -157,7 +162,7 @@ class PooledColumn:
         if others == "time" or (others == "empty" and not labels):
             dates = Parsed.of(entries, parse_date)
             if dates.is_convincing():
-                if dates.slips():
+                if dates.has_other_format():
                     return self._unread(f"text that is not all dates, {such_as(entries)}")
                 self.notes.extend([dates.note(self.name, "dates")] if dates.odd else [])
                 n_x = len(self.sides[0].entries)

@@ -31,6 +31,10 @@ def parse_number(text: str) -> int | float | None:
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
+def has_digit(text: str | None) -> bool:
+    return any(map(str.isdigit, text or ""))
+
+
 @dataclass(frozen=True)
 class Parsed:
     """Pooled entries with their text parsed, and None for text that did not parse."""
@@ -50,6 +54,10 @@ class Parsed:
     def slips(self) -> int:
         """The odd entries that are no usual way to write "missing"."""
         return self.odd.total() - self.marks().total()
+
+    def has_other_format(self) -> bool:
+        """Whether an odd entry may be a value in another format, which is not a missing one."""
+        return any(map(has_digit, self.odd))
 
     def marks(self) -> Counter[str]:
         """The odd entries that are a usual way to write "missing"."""
