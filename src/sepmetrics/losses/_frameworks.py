@@ -52,8 +52,7 @@ def replicated(array: Tensor) -> Tensor:
         return array
     import jax
 
-    # A JAX that is too old for `typeof` has no explicit axes either.
-    if not hasattr(jax, "typeof") or not any((sharding := jax.typeof(array).sharding).spec):
+    if not any((sharding := jax.typeof(array).sharding).spec):
         return array
     whole = jax.sharding.NamedSharding(sharding.mesh, jax.sharding.PartitionSpec())
     return jax.sharding.reshard(array, whole)
