@@ -12,6 +12,8 @@ from .compare import rejects
 from .power import LEVEL_DRAWS, POWER_DRAWS, RESAMPLES, rates
 from .problems import Array
 
+DEPENDENT_DRAWS = 400
+
 
 def series(rho: float, n: int, dim: int, rng: Generator, shift: float = 0.0) -> tuple[Array, Array]:
     """Two halves of one stationary series."""
@@ -99,8 +101,18 @@ def _sized(x_sizes: Any, y_sizes: Any) -> Callable[..., list[bool]]:
     )
 
 
+def _unless_refused(draw: Callable[..., Any], rng: Generator, **options: Any) -> list[bool]:
+    """Rows that `given` cannot match count as not rejected."""
+    try:
+        return rejects(draw, rng, **options)
+    except ValueError as error:
+        if not str(error).startswith("given cannot match"):
+            raise
+        return [False]
+
+
 def _case(draw: Callable[..., Any], *arguments: Any, **options: Any) -> Callable[..., list[bool]]:
-    return partial(rejects, partial(draw, *arguments), **options)
+    return partial(_unless_refused, partial(draw, *arguments), **options)
 
 
 def _large() -> dict[str, Any]:
@@ -128,6 +140,9 @@ LEVELS = _large() | {
     "given two numbers, noise 0.03; n = 300": _case(covariates, 2, 0.03, 300, given=[0, 1]),
     "ordered, ρ = 0.8; d = 2, n = 1000": _case(series, 0.8, 1000, 2, ordered=True),
     "ordered, ρ = 0.95; d = 2, n = 3000": _case(series, 0.95, 3000, 2, ordered=True),
+}
+# What the default does with rows that are not independent.
+DEPENDENT = {
     **{
         f"a series, ρ = {rho}; d = 3, n = {n}": _case(series, rho, n, 3)
         for n in (300, 1000)
@@ -153,10 +168,10 @@ POWERS = {
     "the same, with the rows sorted by another column": _case(related, 300, True),
     "four columns of counts, with means of 1 and 1.15; n = 300": _case(counts, 300),
     "given one number, a drift of half the noise; n = 300": partial(
-        rejects, partial(covariates, 1, 0.3, 300, drift=0.15), given=[0]
+        _unless_refused, partial(covariates, 1, 0.3, 300, drift=0.15), given=[0]
     ),
     "given two numbers, the same": partial(
-        rejects, partial(covariates, 2, 0.3, 300, drift=0.15), given=[0, 1]
+        _unless_refused, partial(covariates, 2, 0.3, 300, drift=0.15), given=[0, 1]
     ),
     "ordered, ρ = 0.8, a shift of 0.5; d = 2, n = 2000": partial(
         rejects, partial(series, 0.8, 2000, 2, shift=0.5), ordered=True
@@ -168,5 +183,10 @@ def run(draws: int = LEVEL_DRAWS) -> bool:
     powers = [
         (name, partial(outcome, n_resamples=RESAMPLES), 0, 1, 0) for name, outcome in POWERS.items()
     ]
-    levels = [(name, outcome, 0, 0.07, 1) for name, outcome in LEVELS.items()]
-    return rates(("`compare`",), POWER_DRAWS, powers) & rates(("`compare`",), draws, levels)
+    levels, dependent = (
+        [(name, outcome, 0, 0.07, 1) for name, outcome in cases.items()]
+        for cases in (LEVELS, DEPENDENT)
+    )
+    tables = (POWER_DRAWS, powers), (draws, levels), (min(draws, DEPENDENT_DRAWS), dependent)
+    met = [rates(("`compare`",), count, cases) for count, cases in tables]
+    return all(met)

@@ -144,7 +144,9 @@ def _is_series(series: Sequence[Array], in_both: Sequence[bool], beside_key: boo
         parts = _standardised(_stretches(own, len(own)))
         # Centring a stretch lowers its correlation by one over its length.
         correlations = np.sum(parts[:, 1:] * parts[:, :-1], axis=1) + 1 / parts.shape[1]
-        local += np.median(correlations) if both else correlations.min()
+        # A flag may rest through a whole stretch, which then says nothing.
+        moves = parts.any(axis=1)
+        local += np.median(correlations[moves]) if both and moves.any() else correlations.min()
         overall += own[1:] @ own[:-1]
     one, two = (sum(np.sum((own[lag:] - own[:-lag]) ** 2) for own in series) for lag in (1, 2))
     return bool(local >= overall / 2 and (not beside_key or two >= _TWO_STEPS * one))
