@@ -7,11 +7,13 @@ as in a discrete table or at a point mass, are separate draws and all count.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from ..._core.threads import TILE_SIZE
 from ..._core.types import Array
 
 # A table is discrete if shuffling each column on its own leaves this share of its repeats.
@@ -186,14 +188,19 @@ def thinned_pairs(columns: Sequence[Array], n: int, rng: np.random.Generator) ->
 def row_keys(columns: Iterable[Array], count: int) -> Array:
     """A 64-bit hash of each row. A row that is already known to be unique is read no further."""
     keys, rows = np.zeros(count, dtype=np.uint64), np.arange(count)
-    for read, column in enumerate(columns, 1):
+    unread, read = iter(columns), 0
+    # As many columns again as were read, within a tile.
+    while len(rows) and (some := list(islice(unread, 1 + min(read, TILE_SIZE // len(rows))))):
         # Adding 0 gives −0 the bits of 0.
-        values = column[rows].astype(np.float64) + 0.0
-        keys[rows] = _mixed(keys[rows] ^ np.where(np.isnan(values), np.nan, values).view(np.uint64))
-        if read.bit_count() == 1:
+        values = np.array([column[rows] for column in some], dtype=np.float64) + 0.0
+        bits = np.where(np.isnan(values), np.nan, values).view(np.uint64)
+        places = np.arange(read, read + len(some), dtype=np.uint64)
+        read += len(some)
+        keys[rows] += _mixed(bits ^ _mixed(places)[:, None]).sum(axis=0)
+        # Sorting costs more than a column, so it waits until the columns read have doubled.
+        if read.bit_length() > (read - len(some)).bit_length():
             _, sets, sizes = np.unique(keys[rows], return_inverse=True, return_counts=True)
-            if not len(rows := rows[sizes[sets] > 1]):
-                break
+            rows = rows[sizes[sets] > 1]
     return keys
 
 
@@ -211,7 +218,7 @@ def _counts(equal: Array, in_y: Array) -> Array:
 
 def _is_discrete(columns: Sequence[Array], rows: Array, distinct: int) -> bool:
     """Whether these rows repeat about as much when each column is shuffled on its own."""
-    if any(_is_continuous(column[rows]) for column in columns):
+    if distinct > _FEW_VALUES and any(_is_continuous(column[rows]) for column in columns):
         return False
     # The seed is fixed, since whether a table is discrete should not vary between calls.
     rng = np.random.default_rng(0)

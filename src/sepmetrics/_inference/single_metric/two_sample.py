@@ -104,7 +104,7 @@ def two_sample_test(
     check_flags(bias=bias, standardize=standardize)
     learned = metric in ("f1", "max_sliced")
     holdout, rng = as_test_holdout(holdout, learned), as_estimator_rng(rng)
-    samples = _counted_once(with_ties(as_two_samples(x, y, paired=paired), x, y), rng)
+    samples = with_ties(as_two_samples(x, y, paired=paired), x, y)
     count = as_resample_count(n_resamples, samples.size)
     if learned:
         check_searchable(samples.size, samples.dim)
@@ -113,7 +113,7 @@ def two_sample_test(
             f"n_resamples = {count:,} on {samples.size:,} rows is past the limit of "
             f"{_MAX_SLICED_LABELS:,} labels for metric='sliced': lower n_resamples, or subsample"
         )
-    samples, centre, gains = _rescaled(samples, standardize, bias)
+    samples, centre, gains = _rescaled(_counted_once(samples, rng), standardize, bias)
     fit, held = samples.split(holdout, rng) if learned else (samples, samples)
     labels = sample_labels(len(held.x), len(held.y), held.paired, count, rng)
 
