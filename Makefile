@@ -3,11 +3,14 @@ FIGURES := .venvs/figures
 DEV := .venvs/dev
 FLOORS := .venvs/floors
 
-.PHONY: figures test test-slow test-frameworks test-floors lint notebooks docs benchmark
+.PHONY: figures theorems test test-slow test-frameworks test-floors lint notebooks docs benchmark
 
 # ARGS passes options on: make figures ARGS="2 --preset quick"
 figures: $(FIGURES)/ready
 	$(FIGURES)/bin/sepmetrics reproduce $(ARGS)
+
+theorems: $(DEV)/ready
+	$(DEV)/bin/pytest tests/test_theorems.py -m "not slow" $(ARGS)
 
 # Two processes of one thread each: quick, and polite on a shared login node.
 test: $(DEV)/ready

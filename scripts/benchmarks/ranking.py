@@ -8,10 +8,11 @@ from numpy.random import Generator
 from sklearn import datasets
 from sklearn.mixture import GaussianMixture
 
-from sepmetrics._inference.compare.ranking.copies import Copies
-from sepmetrics._inference.compare.ranking.criteria import held_out_distance
-from sepmetrics._inference.compare.ranking.function import _nearer
-from sepmetrics._inference.compare.table import as_pooled_table
+from sepmetrics._compare.reading.samples import read_samples
+from sepmetrics._compare.reading.table import as_pooled_table
+from sepmetrics._rank.copies import Copies
+from sepmetrics._rank.criteria import held_out_distance
+from sepmetrics._rank.rank import _nearer
 
 from .problems import Array
 from .report import Table
@@ -39,7 +40,7 @@ def ranked(seed: int) -> list[bool]:
     models = {name: spoiled(own, shares[name], rng) for name, own in zip(shares, rows, strict=True)}
     # What `rank` orders them by, without the time that their findings take.
     found = {
-        name: [held_out_distance(as_pooled_table(real, own), ROWS, rng).estimate]
+        name: [held_out_distance(as_pooled_table(read_samples(real, own)), ROWS, rng).estimate]
         for name, own in models.items()
     }
     nearer = {(a, b): _nearer(found[a], found[b]) for a, b in ("ad", "da", "be", "eb")}

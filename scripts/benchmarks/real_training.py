@@ -4,8 +4,8 @@ import numpy as np
 from sklearn import datasets
 
 import sepmetrics as sm
-from sepmetrics.experiments._studies.training.descent import Loss, fixed, learned
-from sepmetrics.experiments._studies.training.digits import HELD_OUT, scores, train_networks
+from sepmetrics.experiments._training.descent import Loss, fixed, learned
+from sepmetrics.experiments._training.digits import HELD_OUT, scores, train_networks
 
 from .problems import Array
 from .report import Table

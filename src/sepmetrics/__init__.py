@@ -1,11 +1,13 @@
 """Fixed-kernel (F2) and feature-learning (F1) probability metrics, after arXiv:2106.05739."""
 
-import sys as _sys
 from importlib.metadata import version as _version
 
-from . import bounds, losses, pairs, plotting, sphere
+from . import _migrations, bounds, losses, metrics, pairs, plotting, sphere
+from ._check_fit.check_fit import check_fit
+from ._compare.compare import compare
 from ._core.activations import Activation
-from ._core.results import (
+from ._core.public import publish as _publish
+from ._core.result_types import (
     F1Result,
     F1SteinResult,
     F2Result,
@@ -14,17 +16,20 @@ from ._core.results import (
     SlicedResult,
     Witness,
 )
-from ._inference.check_fit import check_fit
-from ._inference.compare import compare
-from ._inference.compare.ranking.function import rank
-from ._inference.reporting import views as _views
-from ._inference.reporting.ranking import Ranking
-from ._inference.reporting.report import Finding, Report
-from ._inference.single_metric.goodness_of_fit import goodness_of_fit_test
-from ._inference.single_metric.two_sample import two_sample_test
-from ._metrics.ipm import f1_ipm, f2_ipm, f2_kernel
-from ._metrics.stein import f1_stein, f2_stein
-from ._metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
+from ._rank.rank import rank
+from ._reports.ranking import Ranking
+from ._reports.report import Finding, Report
+from .metrics import (
+    f1_ipm,
+    f1_stein,
+    f2_ipm,
+    f2_kernel,
+    f2_stein,
+    goodness_of_fit_test,
+    max_sliced_wasserstein,
+    sliced_wasserstein,
+    two_sample_test,
+)
 
 __version__ = _version("sepmetrics")
 __all__ = [
@@ -50,6 +55,7 @@ __all__ = [
     "goodness_of_fit_test",
     "losses",
     "max_sliced_wasserstein",
+    "metrics",
     "pairs",
     "plotting",
     "rank",
@@ -57,23 +63,5 @@ __all__ = [
     "sphere",
     "two_sample_test",
 ]
-
-# A pickle names the module that defined a class or a function. These modules of earlier releases
-# have moved, and whatever could be pickled from them is exported here.
-_MOVED_MODULES = (
-    "_activations",
-    "_averaging",
-    "_goodness_of_fit",
-    "_inference.goodness_of_fit",
-    "_inference.report",
-    "_inference.two_sample",
-    "_ipm",
-    "_kernels",
-    "_resampling",
-    "_stein",
-    "_two_sample",
-    "_wasserstein",
-)
-_sys.modules.update({f"{__name__}.{name}": _sys.modules[__name__] for name in _MOVED_MODULES})
-# A pickled finding holds its `View`, which is private.
-_sys.modules[f"{__name__}._drawing.report"] = _views
+_publish(__name__)
+_migrations.install()

@@ -1,5 +1,7 @@
 """Both sides of Theorems 2 to 5, and of the two lemmas behind Theorem 3."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -12,24 +12,15 @@ from numpy.testing import assert_allclose
 import sepmetrics as sm
 from sepmetrics._core.activations import RELU
 from sepmetrics._core.samples import as_two_samples
-from sepmetrics._inference.resampling import nulls
-from sepmetrics._inference.single_metric import f2, means, sliced
-from sepmetrics._metrics.stein import as_stein_field
+from sepmetrics._resampling import nulls
 from sepmetrics.experiments._run.source_hash import imported_files
+from sepmetrics.metrics._statistics import f2, means, sliced
+from sepmetrics.metrics.stein import as_stein_field
 
 PACKAGE = Path(sm.__file__).parent
-LAYERS = [
-    "_core",
-    "sphere",
-    "_formulas",
-    "_sums",
-    "_search",
-    "_metrics",
-    "_drawing",
-    "_inference",
-    "pairs",
-]
-LAYERS += ["bounds.py", "losses", "plotting", "__init__.py", "experiments", "__main__.py"]
+LAYERS = ["_core", "sphere", "_formulas", "_sums", "_search", "_resampling", "metrics", "pairs"]
+LAYERS += ["bounds.py", "losses", "_drawing", "_reports", "plotting", "_check_fit", "_compare"]
+LAYERS += ["_rank", "_migrations.py", "__init__.py", "experiments", "__main__.py"]
 TREES = {file: ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py")}
 
 
@@ -56,12 +47,21 @@ def test_imports_run_down_the_layers():
     assert [pair for pair in imports("") if layer(pair[0]) < layer(pair[1])] == []
 
 
-def test_the_products_share_their_parts_and_not_each_other():
-    shared = ["resampling", "battery", "reporting"]
-    for source, target in imports("_inference"):
-        own, other = source.split("/")[1], target.split("/")[:2]
-        if other[0] == "_inference" and other[1] != own:
-            assert other[1] in shared[: shared.index(own) if own in shared else None], source
+def test_the_two_reports_share_their_parts_and_not_each_other():
+    assert not [pair for pair in imports("_compare") if pair[1].startswith("_check_fit")]
+
+
+def test_only_the_reading_of_compare_touches_the_users_containers():
+    readers = ("_core/tables.py", "_core/arrays.py", "_core/labelled_axes.py")
+    files = {source for source, target in imports("_compare") if target in readers}
+    # These two check the shapes before the reading, and what the user's features return.
+    others = {"_compare/limits.py", "_compare/user_features.py"}
+    assert {file for file in files if not file.startswith("_compare/reading/")} == others
+
+
+def test_only_the_figures_and_the_package_itself_use_the_migrations():
+    users = {source for source, target in imports("") if target == "_migrations.py"}
+    assert users == {"__init__.py", "experiments/_figures/__init__.py"}
 
 
 def test_the_package_imports_itself_only_relatively():
@@ -98,12 +98,13 @@ def test_a_formula_neither_tiles_nor_draws():
 
 
 def test_statistics_and_nulls_know_nothing_of_each_other():
-    assert all(
-        target.startswith("_core") for _, target in imports("_inference/resampling/nulls.py")
-    )
-    statistics = [f"single_metric/{name}.py" for name in ("f2", "means", "sliced")]
-    for prefix in (*statistics, "battery", "compare/families"):
-        assert not [pair for pair in imports(f"_inference/{prefix}") if "nulls" in pair[1]]
+    assert all(target.startswith("_core") for _, target in imports("_resampling/nulls.py"))
+    for prefix in ("metrics/_statistics", "_resampling/battery", "_compare/families"):
+        assert not [pair for pair in imports(prefix) if "nulls" in pair[1]]
+
+
+def test_no_file_lies_more_than_two_folders_deep():
+    assert max(name(file).count("/") for file in TREES) == 2
 
 
 def test_no_folder_outgrows_one_job():

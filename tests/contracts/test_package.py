@@ -13,17 +13,24 @@ import pytest
 import sepmetrics as sm
 from frameworks import require
 from public_calls import public_functions
+from sepmetrics import experiments
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 EXAMPLES = [code for text in TEXTS.values() for code in re.findall(r"```python\n([^`]*)```", text)]
 FUNCTIONS = public_functions() | {f"losses.{n}": getattr(sm.losses, n) for n in sm.losses.__all__}
+PUBLIC = {
+    f"{package.__name__}.{name}": value
+    for package in (sm, sm.bounds, sm.losses, sm.pairs, sm.plotting, sm.sphere, experiments)
+    for name in package.__all__
+    if callable(value := getattr(package, name))
+}
 
 
 def test_importing_loads_no_plotting_and_no_extra():
     heavy = {"matplotlib", "ot", "submitit", "pandas", "polars", "pyarrow", "torch", "jax"}
-    heavy.add("sklearn")
+    heavy |= {"sklearn", "scipy.stats", "scipy.optimize", "scipy.spatial", "joblib", "tqdm"}
     code = f"import sys, sepmetrics; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
@@ -35,6 +42,21 @@ def test_a_public_function_has_an_example_and_is_in_the_manual(name):
     listed = ", ".join(re.findall(r"^ +([\w, ]+): ", function.__doc__, re.M)).split(", ")
     assert set(inspect.signature(function).parameters) <= {"self", *listed}
     assert name.rpartition(".")[2] in TEXTS["api.md"] + TEXTS["paper.md"]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_signature_reads_as_in_the_source(name):
+    """An alias such as `ArrayLike` would otherwise be spelled out."""
+    value = PUBLIC[name]
+    methods = vars(value).items() if isinstance(value, type) else ()
+    for function in (value, *(m for n, m in methods if inspect.isfunction(m) and n[0] != "_")):
+        parameters = inspect.signature(function).parameters.values()
+        assert all(p.annotation is p.empty or isinstance(p.annotation, str) for p in parameters)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_pickles_by_its_public_module(name):
+    assert f"{PUBLIC[name].__module__}.{PUBLIC[name].__name__}" == name
 
 
 @pytest.mark.parametrize("name", [name for name in sm.__all__ if name in public_functions()])

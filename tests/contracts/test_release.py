@@ -6,6 +6,7 @@ import itertools
 import json
 import operator
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -67,6 +68,14 @@ def test_pickles_load_whole(program):
         assert_allclose(values, recorded(program, "results")[name], rtol=1e-9, err_msg=name)
     objects = [item for item in kept.values() if not isinstance(item, list)]
     assert all(repr(item).startswith(type(item).__name__) for item in objects)
+
+
+@each_release
+def test_what_was_opened_pickles_again_with_no_private_name(program):
+    content = pickle.dumps(pickle.loads(beside(program, "objects.pickle").read_bytes()))
+    assert not re.findall(rb"sepmetrics(?:\.\w+)*\._\w+", content)
+    for name, values in program.read(pickle.loads(content)).items():
+        assert_allclose(values, recorded(program, "results")[name], rtol=1e-9, err_msg=name)
 
 
 @each_release

@@ -8,7 +8,6 @@ from scipy import stats
 import sepmetrics as sm
 from oracles import ACTIVATIONS, DIFFERENTIABLE, circle, gaps, sphere_rule, unit
 from sepmetrics._core.samples import as_two_samples
-from sepmetrics._metrics.stein import as_stein_field
 from sepmetrics._search.geometry import Geometry
 from sepmetrics._search.moments import _extreme_eigenvectors
 from sepmetrics._search.multistart import multistart
@@ -18,6 +17,7 @@ from sepmetrics._search.objectives import (
     LineObjective,
     SteinObjective,
 )
+from sepmetrics.metrics.stein import as_stein_field
 
 BOTH = pytest.mark.parametrize("metric", [sm.f1_ipm, sm.max_sliced_wasserstein])
 

@@ -1,5 +1,7 @@
 """The homogeneous activations of the paper."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

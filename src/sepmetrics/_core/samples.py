@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .arrays import as_array, as_masked, as_points
-from .axes import aligned, check_same_order
+from .labelled_axes import aligned, check_same_order
 from .precision import working_precision
 from .tables import as_table, column_entries, column_order, columns_of
 from .threads import TILE_SIZE, spans

@@ -9,9 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
 Task = TypeVar("Task")
 Value = TypeVar("Value")
@@ -28,7 +26,11 @@ def spans(stop: int, size: int, start: int = 0) -> list[slice]:
 
 
 def tracked(items: Iterable[Value], progress: bool, total: int | None = None) -> Iterable[Value]:
-    return tqdm(items, total=total, leave=False) if progress else items
+    if not progress:
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, leave=False)
 
 
 def thread_map(
@@ -47,6 +49,8 @@ def thread_count() -> int:
     """As many threads as BLAS may take, so that one setting limits both."""
     if limits := [library["num_threads"] for library in _blas().info()]:
         return min(limits)
+    from joblib import cpu_count
+
     # threadpoolctl cannot see Apple's Accelerate. OpenMP allows a list, outermost level first.
     settings = (os.environ.get(name, "").split(",")[0].strip() for name in _THREAD_VARIABLES)
     return min([int(text) for text in settings if text.isdigit() and int(text)] or [cpu_count()])

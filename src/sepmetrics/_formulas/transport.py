@@ -1,4 +1,4 @@
-"""Transport plans on a line, and the cost of a plan."""
+"""Transport plans on a line, and their potentials."""
 
 import numpy as np
 
@@ -18,12 +18,14 @@ def increments(totals: Tensor) -> Tensor:
 
 
 def merged_plan(x_levels: Tensor, y_levels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The optimal plan on a line, between sorted points with these cumulative masses.
+    """The optimal plan on a line, between sorted points with these cumulative weights.
 
     It has an entry for every level, some without mass. The fourth result is the order that merges
     the levels, those of x first.
     """
     xp, n_x, n_y = namespace(x_levels), x_levels.shape[-1], y_levels.shape[-1]
+    # Equal shares of whole numbers stay equal in a product. A quotient could part them.
+    x_levels, y_levels = x_levels * y_levels[..., -1:], y_levels * x_levels[..., -1:]
     levels = xp.concat([x_levels, y_levels], axis=-1)
     # A stable sort merges the two runs in linear time.
     of_x = xp.argsort(levels, axis=-1, stable=True) < n_x
@@ -45,14 +47,6 @@ def monotone_plan(x_levels: Array, y_levels: Array) -> Plan:
     x_rows, y_rows, masses, _ = merged_plan(x_levels, y_levels)
     moving = np.flatnonzero(masses > NEGLIGIBLE_MASS)
     return x_rows[moving], y_rows[moving], masses[moving]
-
-
-def power_mean(lengths: Array, masses: Array, p: float) -> float:
-    """(Σ mass · length^p)^(1/p), scaled so that no power overflows."""
-    if p == 1:
-        return float(np.dot(lengths, masses))
-    longest = float(lengths.max()) or 1.0
-    return longest * float(np.dot(np.divide(lengths, longest, dtype=float) ** p, masses)) ** (1 / p)
 
 
 def potentials(x_path: Array, y_path: Array, x: Array, y: Array, p: float) -> tuple[Array, Array]:

@@ -3,13 +3,13 @@
 from types import ModuleType
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from .._core.samples import TwoSamples
 from .._core.threads import thread_map
 from .._core.types import Array
-from .._formulas.transport import NEGLIGIBLE_MASS, Plan, power_mean
-from .line_transport import projection_gradients, row_gradients
+from .._formulas.transport import NEGLIGIBLE_MASS, Plan
+from .line_transport import plan_cost, projection_gradients, row_gradients
 
 _MAX_TRANSPORT_PAIRS = 9_000_000
 # The largest cost that the transport solver is shown, in units of the plan's mean cost.
@@ -54,7 +54,7 @@ def _optimal_plan(samples: TwoSamples, distances: Array, p: float) -> Plan:
             raise RuntimeError(f"exact transport failed: {log['warning']}")
         x_rows, y_rows = np.nonzero(flows > NEGLIGIBLE_MASS)
         lengths, masses = distances[x_rows, y_rows], flows[x_rows, y_rows]
-        value = power_mean(lengths, masses, p)
+        value = plan_cost(lengths, masses, p)
         if lengths.max() > ceiling:
             ceiling, headroom = ceiling * 10 ** (1 / p), headroom * 10
         elif 0 < value < ceiling * (headroom * _HEADROOM) ** (-1 / p):
@@ -70,7 +70,7 @@ def frame_gradients(
 
     def solve(frame: Array) -> tuple[float, Array]:
         x, y = samples.x.points @ frame.T, samples.y.points @ frame.T
-        plan = _optimal_plan(samples, cdist(x, y), p)
+        plan = _optimal_plan(samples, scipy.spatial.distance.cdist(x, y), p)
         by_rows = row_gradients(samples, plan, (x[plan[0]] - y[plan[1]]).T, p)
         return by_rows.value, projection_gradients(samples, [by_rows])
 

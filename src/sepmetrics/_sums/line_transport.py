@@ -8,13 +8,22 @@ import numpy as np
 from .._core.samples import Sample, TwoSamples
 from .._core.threads import Value, spans, thread_map
 from .._core.types import Array
-from .._formulas.transport import Plan, monotone_plan, power_mean
+from .._formulas.power_mean import power_mean
+from .._formulas.transport import Plan, monotone_plan
 from .cdf_area import cdf_area
 
 # Enough slices that projecting is a matrix product, not a pass over memory for each.
 _BATCH_SLICES = 32
 _BATCH_MIN_SIZE = 2**18
 _BATCH_MAX_SIZE = 2**25
+
+
+def plan_cost(lengths: Array, masses: Array, p: float) -> float:
+    """`power_mean`, which for p = 1 is one product."""
+    if p == 1:
+        return float(np.dot(lengths, masses))
+    longest = float(lengths.max()) or 1.0
+    return longest * float(power_mean(np.divide(lengths, longest, dtype=float), masses, p))
 
 
 def even_plan(samples: TwoSamples) -> Plan | None:
@@ -24,7 +33,7 @@ def even_plan(samples: TwoSamples) -> Plan | None:
     n_x, n_y = len(samples.x), len(samples.y)
     if n_x == n_y:
         return np.arange(n_x), np.arange(n_y), samples.x.weights
-    return monotone_plan(np.arange(1, n_x + 1) * n_y, np.arange(1, n_y + 1) * n_x)
+    return monotone_plan(np.arange(1, n_x + 1), np.arange(1, n_y + 1))
 
 
 def line_plan(samples: TwoSamples, even: Plan | None, x_line: Array, y_line: Array) -> Plan:
@@ -32,7 +41,7 @@ def line_plan(samples: TwoSamples, even: Plan | None, x_line: Array, y_line: Arr
     if even is None:
         x_levels = samples.x.weights[x_order].cumsum()
         y_levels = samples.y.weights[y_order].cumsum()
-        even = monotone_plan(x_levels / x_levels[-1], y_levels / y_levels[-1])
+        even = monotone_plan(x_levels, y_levels)
     return x_order[even[0]], y_order[even[1]], even[2]
 
 
@@ -74,7 +83,7 @@ def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool
         if even is None or len(x_line) != len(y_line):
             x_line, y_line = x_line[x_rows], y_line[y_rows]
         x_line -= y_line
-        return power_mean(np.abs(x_line, out=x_line), masses, p)
+        return plan_cost(np.abs(x_line, out=x_line), masses, p)
 
     return np.concatenate(
         over_lines(samples, normals, lambda x, y: list(map(distance, x, y)), progress)
@@ -93,7 +102,7 @@ def row_gradients(samples: TwoSamples, plan: Plan, shifts: Array, p: float) -> R
     """From the (q, k) displacements that the plan makes."""
     x_rows, y_rows, masses = plan
     lengths = np.abs(shifts[0]) if len(shifts) == 1 else np.linalg.norm(shifts, axis=0)
-    value = power_mean(lengths, masses, p)
+    value = plan_cost(lengths, masses, p)
     by_shift = shifts / np.where(lengths > 0, lengths, 1) * masses
     if p != 1:
         by_shift *= (lengths / (value or 1.0)) ** (p - 1)

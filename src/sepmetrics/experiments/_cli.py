@@ -1,5 +1,7 @@
 """The `sepmetrics` command: reproduce, status and plot."""
 
+from __future__ import annotations
+
 import os
 import sys
 from argparse import Namespace

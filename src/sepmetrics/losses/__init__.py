@@ -1,5 +1,6 @@
 """The metrics as differentiable losses, on arrays of PyTorch, JAX or NumPy."""
 
+from .._core.public import publish as _publish
 from ._directions import random_directions
 from ._gaussian_kernel import combined, mmd
 from ._ipm import f1_ipm, f2_ipm
@@ -17,3 +18,4 @@ __all__ = [
     "random_directions",
     "sliced_wasserstein",
 ]
+_publish(__name__)

@@ -1,9 +1,11 @@
 """Random directions, in the library of the data."""
 
+from __future__ import annotations
+
 from .._core.namespaces import namespace
 from .._core.types import Seed, Tensor
 from .._core.validation import as_estimator_rng, as_integer
-from .._metrics.directions import draw_directions
+from ..metrics._directions import draw_directions
 from ._frameworks import device_of
 from ._inputs import check_arrays, float_dtype
 

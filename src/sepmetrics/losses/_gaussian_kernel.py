@@ -1,5 +1,7 @@
 """The maximum mean discrepancy of Gaussian kernels, alone and with a learned term."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Real
@@ -8,9 +10,9 @@ from typing import Any
 from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._core.validation import as_integer, as_real, check_flags
+from .._formulas.power_mean import root
 from ._ascent import values_and_directions
 from ._frameworks import full_precision, stop_gradient
-from ._gradients import root
 from ._inputs import Batch, as_directions, as_loss, as_samples, centred, check_two_rows, like_given
 from ._kernel_sums import check_kernel_rows, gaussian_squared
 from ._objectives import BatchLineObjective

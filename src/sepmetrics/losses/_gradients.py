@@ -1,29 +1,22 @@
-"""Roots with a finite gradient at 0, and values whose gradient was worked out by hand."""
+"""A power mean whose gradient stays finite, and values whose gradient was worked out by hand."""
 
 from .._core.namespaces import namespace
 from .._core.types import Tensor
+from .._formulas.power_mean import power_mean
 from ._frameworks import stop_gradient
 
 
-def root(power: Tensor, p: float) -> Tensor:
-    """The p-th root of the positive part. At 0 the loss is least, so its gradient is 0."""
-    xp, vanishes = namespace(power), power <= 0
-    return xp.where(vanishes, 0.0, xp.where(vanishes, 1.0, power) ** (1 / p))
-
-
-def power_mean(lengths: Tensor, masses: Tensor | None, p: float) -> Tensor:
-    """(Σ mass · length^p)^(1/p) over the last axis. Without masses they are equal."""
-    xp, unit = namespace(lengths), 1.0
-    if p != 1:
-        # In units of the longest length that has mass, no power overflows or vanishes.
-        moved = lengths if masses is None else xp.where(masses > 0, lengths, 0.0)
-        unit = xp.max(stop_gradient(moved), axis=-1)
-        lengths = lengths / xp.where(unit == 0, 1.0, unit)[..., None]
-        if masses is not None:
-            lengths = lengths.clip(max=float(xp.finfo(lengths.dtype).max) ** (0.5 / p))
-        lengths = lengths**p
-    mean = lengths.mean(axis=-1) if masses is None else (masses * lengths).sum(axis=-1)
-    return unit * root(mean, p)
+def guarded_power_mean(lengths: Tensor, masses: Tensor | None, p: float) -> Tensor:
+    """`power_mean` in a unit that has no gradient: the longest length that has mass."""
+    if p == 1:
+        return power_mean(lengths, masses, p)
+    xp = namespace(lengths)
+    moved = lengths if masses is None else xp.where(masses > 0, lengths, 0.0)
+    unit = xp.max(stop_gradient(moved), axis=-1)
+    lengths = lengths / xp.where(unit == 0, 1.0, unit)[..., None]
+    if masses is not None:
+        lengths = lengths.clip(max=float(xp.finfo(lengths.dtype).max) ** (0.5 / p))
+    return unit * power_mean(lengths, masses, p)
 
 
 def with_gradient(values: Tensor, gradients: Tensor, rows: Tensor) -> Tensor:

@@ -1,13 +1,15 @@
 """The F1 and F2 integral probability metrics, as losses."""
 
+from __future__ import annotations
+
 from .._core.activations import RELU, Activation
 from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._core.validation import as_integer, check_flags
+from .._formulas.power_mean import root
 from ._ascent import values_and_directions
 from ._features import features, squared_gaps
 from ._frameworks import full_precision
-from ._gradients import root
 from ._inputs import (
     as_directions,
     as_loss,

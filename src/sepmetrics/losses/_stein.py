@@ -1,5 +1,7 @@
 """The F1 and F2 Stein discrepancies, as losses for a model's score."""
 
+from __future__ import annotations
+
 import math
 
 from .._core.activations import RELU, Activation
@@ -7,11 +9,11 @@ from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._core.validation import as_integer, check_choice, check_flags
 from .._formulas.estimates import u_statistic
+from .._formulas.power_mean import root
 from .._formulas.stein import SteinOperator, squared_parts
 from ._ascent import values_and_directions
 from ._features import mean_term, stein_parts
 from ._frameworks import full_precision, replicated, stop_gradient
-from ._gradients import root
 from ._inputs import (
     Batch,
     as_directions,

@@ -6,7 +6,7 @@ from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._formulas.transport import NEGLIGIBLE_MASS, increments, merged_plan
 from ._frameworks import argsort, device_of, stop_gradient, take, widest_float
-from ._gradients import power_mean
+from ._gradients import guarded_power_mean
 from ._inputs import Batch
 
 
@@ -36,7 +36,7 @@ def line_distances(x: Batch, y: Batch, normals: Tensor, p: float) -> Tensor:
     plan = _plan(x_line, y_line)
     if plan is None or x_line.weights is None or y_line.weights is None:
         masses = None if plan is None else plan.masses
-        return power_mean(abs(_shifts(x_line, y_line, plan)), masses, p)
+        return guarded_power_mean(abs(_shifts(x_line, y_line, plan)), masses, p)
 
     # At the ends of a line the plan can pair two weightless rows, but weight given to either would
     # go to the other sample's nearest row with weight. So an entry (i, j) costs c(i, j′) + c(i′, j)
@@ -51,7 +51,7 @@ def line_distances(x: Batch, y: Batch, normals: Tensor, p: float) -> Tensor:
     ]
     fixed = stop_gradient(plan.masses)
     masses = xp.concat([plan.masses, plan.masses - fixed, fixed - plan.masses], axis=-1)
-    return power_mean(abs(xp.concat(shifts, axis=-1)), masses, p)
+    return guarded_power_mean(abs(xp.concat(shifts, axis=-1)), masses, p)
 
 
 def line_gradients(x: Batch, y: Batch, normals: Tensor, p: float) -> Tensor:
@@ -60,7 +60,7 @@ def line_gradients(x: Batch, y: Batch, normals: Tensor, p: float) -> Tensor:
     x_line, y_line = _sorted(x, normals), _sorted(y, normals)
     plan = _plan(x_line, y_line)
     shifts = _shifts(x_line, y_line, plan)
-    distances = power_mean(abs(shifts), None if plan is None else plan.masses, p)
+    distances = guarded_power_mean(abs(shifts), None if plan is None else plan.masses, p)
     ratios = shifts / xp.where(distances == 0, 1.0, distances)[..., None]
     powers = xp.where(ratios == 0, 0.0, xp.copysign(abs(ratios) ** (p - 1), ratios))
     if plan is None:
@@ -95,10 +95,8 @@ def _plan(x: _Line, y: _Line) -> _Plan | None:
         return xp.ones_like(like, dtype=widest_float(like))
 
     x_weights, y_weights = weights_of(x), weights_of(y)
-    x_levels, y_levels = x_weights.cumsum(axis=-1), y_weights.cumsum(axis=-1)
-    # Equal shares of whole numbers stay equal in a product. XLA's quotient could part them.
     x_ranks, y_ranks, masses, merging_order = merged_plan(
-        x_levels * y_levels[..., -1:], y_levels * x_levels[..., -1:]
+        x_weights.cumsum(axis=-1), y_weights.cumsum(axis=-1)
     )
     # A parallel cumulative sum can leave a speck of mass on a row that has no weight.
     specks = (take(x_weights, x_ranks) == 0) | (take(y_weights, y_ranks) == 0)

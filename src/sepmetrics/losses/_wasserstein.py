@@ -1,11 +1,13 @@
 """The sliced and max-sliced Wasserstein losses."""
 
+from __future__ import annotations
+
 from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._core.validation import as_integer, as_real
 from ._ascent import values_and_directions
 from ._frameworks import full_precision
-from ._gradients import power_mean
+from ._gradients import guarded_power_mean
 from ._inputs import as_directions, as_loss, as_samples, centred, like_given
 from ._objectives import BatchLineObjective
 from ._transport import line_distances
@@ -45,7 +47,9 @@ def sliced_wasserstein(
     p, samples = as_real("p", p, 1), as_samples(x, y, x_weights, y_weights)
     with full_precision(x):
         normals = as_directions(directions, samples[0].points, False)
-        return as_loss(power_mean(line_distances(*centred(*samples), normals, p), None, p), x, y)
+        return as_loss(
+            guarded_power_mean(line_distances(*centred(*samples), normals, p), None, p), x, y
+        )
 
 
 def max_sliced_wasserstein(

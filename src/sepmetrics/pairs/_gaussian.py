@@ -1,5 +1,7 @@
 """Two Gaussians that differ along one axis."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 from typing import ClassVar

@@ -1,9 +1,11 @@
 """The pair that separates the F1 and F2 integral probability metrics."""
 
+from __future__ import annotations
+
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -129,6 +131,10 @@ class LegendrePair:
     def _log_f1(self, activation: Vectorised) -> float:
         check_vectorised(activation)
         return self._log_gamma + log_funk_hecke(activation, self.degree, self.dim)[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the tables that are kept for speed."""
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     @cached_property
     def _log_gamma(self) -> float:

@@ -1,10 +1,12 @@
 """The pair that separates the F1 and F2 Stein discrepancies."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -137,6 +139,10 @@ class SteinPair:
     def _field_coefficients(self, activation: Activation) -> tuple[int, int]:
         """K and B in G(θ) = c (K L(θ) θ + B ∇L(θ))."""
         return self.degree * (self.degree + self.dim - 2), self.dim + activation.alpha - 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the tables that are kept for speed."""
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     @cached_property
     def _law(self) -> AngleLaw:

@@ -1,5 +1,7 @@
 """Pictures of a learned direction and of a test."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
@@ -7,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.arrays import as_points
-from .._core.results import F1Result, HypothesisResult, MaxSlicedResult
+from .._core.result_types import F1Result, HypothesisResult, MaxSlicedResult
 from .._core.tables import columns_of
 from .._core.types import Array
 from .._core.validation import as_integer, check_choice
-from .._drawing.axes import axes_or_new, bin_edges, draw_null, legend_above, named_bars
 from .._drawing.colours import BLACK, BLUE, ORANGE
-from .._inference.reporting.report import Report
+from .._drawing.pieces import axes_or_new, bin_edges, draw_null, legend_above, named_bars
+from .._reports.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,8 +24,8 @@ _Learned = F1Result | MaxSlicedResult | HypothesisResult
 
 
 def plot_projection(
-    x: ArrayLike, y: ArrayLike, result: _Learned, *, bins: int = 40, ax: "Axes | None" = None
-) -> "Axes":
+    x: ArrayLike, y: ArrayLike, result: _Learned, *, bins: int = 40, ax: Axes | None = None
+) -> Axes:
     """Histograms of ⟨x, w⟩ and ⟨y, w⟩ on a learned unit direction w, with the witness if any.
 
     Args:
@@ -74,8 +76,8 @@ def plot_direction(
     names: Sequence[Hashable] | None = None,
     top: int = 10,
     kind: str = "importance",
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Bars for the columns that matter most to a learned direction, leaving out any at 0.
 
     Args:
@@ -99,7 +101,6 @@ def plot_direction(
     """
     top = as_integer("top", top, 1)
     check_choice("kind", kind, ("importance", "weight"))
-    # A result that was pickled without an importance still has its weights.
     shares = getattr(result, "importance", None) if kind == "importance" else None
     sizes = _unit_normal(result) if shares is None else shares
     labels = list(result.columns or range(len(sizes)) if names is None else names)
@@ -118,8 +119,8 @@ def plot_direction(
 
 
 def plot_null_distribution(
-    result: HypothesisResult | Report, *, bins: int = 40, ax: "Axes | None" = None
-) -> "Axes":
+    result: HypothesisResult | Report, *, bins: int = 40, ax: Axes | None = None
+) -> Axes:
     """A histogram of a test's resampled statistics, with the observed one and its p-value marked.
 
     Args:

@@ -1,5 +1,6 @@
 """Polynomials, harmonics and samplers on the unit sphere of R^dim."""
 
+from .._core.public import publish as _publish
 from ._funk_hecke import funk_hecke
 from ._harmonics import (
     legendre_harmonic,
@@ -23,3 +24,4 @@ __all__ = [
     "sample_zonal",
     "spherical_harmonics",
 ]
+_publish(__name__)

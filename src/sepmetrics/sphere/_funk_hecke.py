@@ -1,5 +1,7 @@
 """Eigenvalues of an activation on the spherical harmonics."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
@@ -35,6 +37,7 @@ def funk_hecke(activation: Vectorised, degree: int, dim: int) -> float:
         degree: the degree k.
         dim: the dimension d of the space around the sphere, at least 2.
 
+    >>> from sepmetrics import Activation
     >>> round(funk_hecke(Activation(), 2, 3), 12)
     0.0625
     """

@@ -1,5 +1,7 @@
 """Spherical harmonics: their number, the zonal one, and an orthonormal basis."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

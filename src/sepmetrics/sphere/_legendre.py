@@ -1,5 +1,7 @@
 """Legendre polynomials in any dimension."""
 
+from __future__ import annotations
+
 import math
 from collections import deque
 from collections.abc import Iterator

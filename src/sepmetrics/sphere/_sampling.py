@@ -1,5 +1,7 @@
 """Samplers on the sphere."""
 
+from __future__ import annotations
+
 import itertools
 
 import numpy as np

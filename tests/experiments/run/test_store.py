@@ -11,7 +11,7 @@ from sepmetrics.experiments._run.cells import Cell
 from sepmetrics.experiments._run.source_hash import current_estimators
 from sepmetrics.experiments._run.store import Store
 
-CELL = Cell("ipm_separation", 4, 2, 400, 16, 0, 0)
+CELL = Cell(experiment="ipm_separation", dim=4, degree=2, samples=400, features=16, base_seed=0)
 OPTIONS = ["2", "--dims=4", "--degree=2", "--samples=400", "--features=16", "--repetitions=1"]
 
 

@@ -5,11 +5,11 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
+from sepmetrics._migrations import upgraded_cell
 from sepmetrics.experiments._figures import _growth, _sweeps, summarise
 from sepmetrics.experiments._figures._style import Sheet
 from sepmetrics.experiments._studies.catalogue import EXPERIMENTS
 from sepmetrics.experiments._studies.series import unbiased_row
-from sepmetrics.experiments._studies.sliced_separation import has_coupled_rows
 from sepmetrics.pairs import SteinPair
 
 
@@ -40,8 +40,8 @@ def test_figure_4_names_the_rows_of_each_series(release):
             if name != "sliced_learned" and not any(word in name for word in absent)
         }
         del expected["Coupled"]
-    figure = Figure()
-    _sweeps.draw_sliced(figure, summarise({cells[0]: values}), cells, has_coupled_rows(values))
+    figure, values = Figure(), upgraded_cell("sliced_separation", values)
+    _sweeps.draw_sliced(figure, summarise({cells[0]: values}), cells, "uncoupled" not in values)
     for rows, square in expected.items():
         assert [ax.get_title().split()[0] for ax in figure.axes if shows(ax, square**0.5)] == [rows]
 

@@ -9,11 +9,11 @@ import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..._migrations import upgraded_cell
 from .._run.cells import Cell
 from .._run.files import write_atomically, write_csv
 from .._studies.catalogue import BY_NAME
 from .._studies.series import Row
-from .._studies.sliced_separation import has_coupled_rows
 from . import _densities, _growth, _power, _sweeps, _training
 from ._style import STYLE, Sheet
 
@@ -41,13 +41,13 @@ def render(
         elif name == "separation":
             table = _growth.draw(figure)
         else:
+            stored = {cell: upgraded_cell(cell.experiment, own) for cell, own in stored.items()}
             table = summarise(stored)
             if name == "training":
                 _training.draw(figure, table, stored)
             elif name == "4":
-                _sweeps.draw_sliced(
-                    figure, table, cells, any(map(has_coupled_rows, stored.values()))
-                )
+                coupled = not any("uncoupled" in values for values in stored.values())
+                _sweeps.draw_sliced(figure, table, cells, coupled)
             else:
                 _SWEEPS[name](Sheet(figure, table), cells)
             if missing := len(cells) - len(stored):

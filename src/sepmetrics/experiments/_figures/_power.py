@@ -6,8 +6,8 @@ from ..._drawing.colours import BLACK
 from .._run.cells import MIN_SAMPLES, Cell
 from .._studies.crossing import LEVEL
 from .._studies.power import PAIRS, POWER, TESTS, growth_rate
-from ._own import draw_series
 from ._style import F1, F2, Sheet, tick_dimensions
+from ._user_pair import draw_series
 
 _TESTS = dict(zip(TESTS, (("$F_2$", F2), ("$F_1$", F1), ("compare", BLACK)), strict=True))
 
@@ -36,7 +36,7 @@ def draw(sheet: Sheet, cells: list[Cell]) -> None:
             "beyond": f"estimated at over {cell.samples:,} rows",
         },
         f"Level {LEVEL:g}; independent samples; a new hidden axis in each of up to "
-        f"{cell.features * (cell.repetition + 1):,} draws a point.\n"
+        f"{cell.draws * (cell.repetition + 1):,} draws a point.\n"
         f"$a$ is the slope of log rows against log $d$ ± its standard error, for the dots above "
         f"{MIN_SAMPLES} rows.",
     )

@@ -79,7 +79,6 @@ def draw_sliced(figure: Figure, rows: list[Row], cells: list[Cell], coupled: boo
             sheet.draw(sheet.left, f"{series}_baseline", colour, "baseline")
 
     def draw(ax: Axes, series: str, ending: str) -> None:
-        # Cells of earlier releases lack some series.
         if sheet.rows_of(name := f"{series}_{ending}"):
             colour = (maxima | means)[series]
             sheet.draw(ax, series, colour, "exact")
@@ -128,7 +127,7 @@ def draw_sliced(figure: Figure, rows: list[Row], cells: list[Cell], coupled: boo
 
 
 def _draw_learned(sheet: Sheet, series: str, rows: int) -> str:
-    """Returns its part of the caption. Cells of an earlier release lack the series."""
+    """Returns its part of the caption, if the cells have the series."""
     if not sheet.rows_of(series):
         return ""
     sheet.draw(sheet.left, series, F1, "learned")

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure, SubFigure
 from ..._drawing.colours import BLACK, ORANGE, SKY
 from .._run.cells import Cell
 from .._studies.series import Row
-from .._studies.training.descent import KEPT_DIRECTIONS
-from .._studies.training.digits import BATCH_DIVISOR, HELD_OUT, STEP_FACTOR, images_of, is_digits
-from .._studies.training.energy_model import BATCH_FACTOR, MAX_ENERGY_DIM
+from .._training.descent import KEPT_DIRECTIONS
+from .._training.digits import BATCH_DIVISOR, HELD_OUT, STEP_FACTOR, images_of, is_digits
+from .._training.energy_model import BATCH_FACTOR, MAX_ENERGY_DIM
 from ._style import F1, F2, MAX_SLICED, SLICED, Sheet, activation_name, tick_dimensions
 
 _GENERATOR = {
@@ -23,7 +23,7 @@ _SCORES = {"w2": "held-out $W_2$", "precision": "precision", "recall": "recall"}
 
 
 def draw(figure: Figure, rows: list[Row], stored: dict[Cell, dict[str, float]]) -> None:
-    """Cells of an earlier release have no digits, and lack two of the losses."""
+    """A run with named dimensions has no digits."""
     digits = [cell for cell in stored if is_digits(cell)]
     others = [cell for cell in stored if not is_digits(cell)]
     heights = [3.5] * bool(others) + [2.3] * bool(digits)

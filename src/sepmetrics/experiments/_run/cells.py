@@ -14,36 +14,54 @@ from .._studies.series import Row, Values
 REPETITIONS = {"quick": 3, "default": 10, "paper": 10}
 # Figure 4 splits its rows in two, and the fitting half in three.
 MIN_SAMPLES = 8
+# The parameters of the stored format, which two experiments fill from other fields of a cell.
+_STORED = (
+    *("experiment", "dim", "degree", "samples", "features", "repetition", "base_seed"),
+    *("activation", "steps"),
+)
+_STORED_AS = {
+    "power": {"draws": "features"},
+    "sample_size": {"draws": "features", "test": "repetition"},
+}
 
 
 def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cell:
     """One repetition in one dimension. These parameters alone decide its numbers."""
 
     experiment: str
     dim: int
-    degree: int | None
     samples: int
-    features: int
-    repetition: int
     base_seed: int
+    degree: int | None = None
+    features: int = 0
+    repetition: int = 0
     activation: Activation = RELU
     steps: int | None = None
+    # Of a search for the rows that a test needs: the most runs of the test, and its place.
+    draws: int = 0
+    test: int = 0
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """As stored. Defaults are left unsaid, so cells without those fields keep their keys."""
+        """As stored. An activation and steps are left unsaid where they have their defaults."""
+        values = asdict(self)
+        for name, stored in _STORED_AS.get(self.experiment, {}).items():
+            values[stored] = values[name]
         defaults = [("activation", asdict(RELU)), ("steps", None)]
-        return dict(item for item in asdict(self).items() if item not in defaults)
+        return {name: values[name] for name in _STORED if (name, values[name]) not in defaults}
 
     @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> Self:
-        activation = Activation(**parameters.get("activation", {}))
-        return replace(cls(**parameters), activation=activation)
+        values = dict(parameters)
+        values["activation"] = Activation(**parameters.get("activation", {}))
+        for name, stored in _STORED_AS.get(values["experiment"], {}).items():
+            values[name] = values.pop(stored)
+        return cls(**values)
 
     @property
     def key(self) -> str:
@@ -55,7 +73,8 @@ class Cell:
         return int(self.key, 16)
 
     def __str__(self) -> str:
-        return f"{self.experiment} dim={self.dim} repetition={self.repetition}"
+        name = "test" if "test" in _STORED_AS.get(self.experiment, {}) else "repetition"
+        return f"{self.experiment} dim={self.dim} {name}={getattr(self, name)}"
 
 
 @dataclass(frozen=True)
@@ -80,6 +99,8 @@ class Study(Experiment):
     check: Callable[[Cell], None]
     summarise: Callable[[Cell, Values], list[Row]]
     repetitions: dict[str, int] = field(default_factory=REPETITIONS.copy)
+    # The field of a cell that the presets' second number and `--features` fill.
+    count: str = "features"
     # For each preset, if the experiment trains.
     steps: dict[str, int] | None = None
 
@@ -103,17 +124,18 @@ class Study(Experiment):
         steps = (steps or self.steps[preset]) if self.steps else None
         for dim in sorted(set(dims or sizes)):
             rows, columns = sizes[min((abs(known - dim), known) for known in sizes)[1]]
-            shared = (self.name, dim, self.degree and (degree or self.degree))
+            first = Cell(
+                experiment=self.name,
+                dim=dim,
+                degree=self.degree and (degree or self.degree),
+                samples=samples or rows,
+                base_seed=seed,
+                activation=activation,
+                steps=steps,
+            )
+            count: dict[str, Any] = {self.count: features or columns}
             cells += [
-                Cell(
-                    *shared,
-                    samples or rows,
-                    features or columns,
-                    repetition,
-                    seed,
-                    activation,
-                    steps,
-                )
+                replace(first, repetition=repetition, **count)
                 for repetition in range(repetitions or self.repetitions[preset])
             ]
             self.check(cells[-1])

@@ -37,7 +37,8 @@ class Store:
         return digest([own, self.trials[cell.dim]])[:10] if self.trials else own
 
     def path(self, cell: Cell, suffix: str = ".json") -> Path:
-        name = f"d{cell.dim}-r{cell.repetition}-{cell.key}-{self.estimator(cell)}{suffix}"
+        repetition = cell.parameters["repetition"]
+        name = f"d{cell.dim}-r{repetition}-{cell.key}-{self.estimator(cell)}{suffix}"
         return self.folder / cell.experiment / name
 
     def read(self, cell: Cell) -> dict[str, float] | None:

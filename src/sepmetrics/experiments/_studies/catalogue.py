@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from .._run.cells import Cell
+from .._training.study import TRAINING
 from .ipm_separation import IPM_SEPARATION
 from .power import POWER_STUDY
 from .sliced_separation import SLICED_SEPARATION
 from .stein_separation import STEIN_SEPARATION
-from .training.study import TRAINING
 
 EXPERIMENTS = {
     "2": IPM_SEPARATION,

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._core.samples import Sample, TwoSamples
 from ..._core.types import Array
-from ..._metrics.ipm import f1_ipm
 from ..._sums.gaps import moment_gaps
+from ...metrics.ipm import f1_ipm
 from ...pairs import LegendrePair
 from ...sphere import sample_uniform
 from .._run.cells import Cell, Study

@@ -79,8 +79,9 @@ POWER_STUDY = Study(
         "paper": dict.fromkeys((4, 8, 16, 32, 64, 128), (12_800, 200)),
     },
     repetitions={"quick": 1, "default": 1, "paper": 1},
+    count="draws",
     check=_check,
-    cost=lambda cell: cell.features * (cell.dim + 20) / 15,
+    cost=lambda cell: cell.draws * (cell.dim + 20) / 15,
     measure=_measure,
     summarise=_summarise,
 )

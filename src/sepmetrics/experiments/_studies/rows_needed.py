@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..._compare.compare import compare
 from ..._core.activations import RELU
 from ..._core.types import Array, Vectorised
-from ..._inference.compare import compare
-from ..._inference.single_metric.two_sample import two_sample_test
+from ...metrics.two_sample import two_sample_test
 from .._run.cells import MIN_SAMPLES, Cell
 from .crossing import LEVEL, Crossing, crossing
 from .series import Row
@@ -31,7 +31,7 @@ def rows_needed(
 ) -> Crossing:
     """Of the user's `function`, or else of the library's test of that name.
 
-    The cell's `samples` are the most rows to try, and its `features` the number of draws.
+    The cell's `samples` are the most rows to try.
     """
     features: dict[str, Any] = (
         {"activation": activation, "bias": bias} if name in ("f1", "f2") else {}
@@ -52,7 +52,7 @@ def rows_needed(
             raise ValueError(f"tests[{name!r}] must return a p-value from 0 to 1, got {pvalue}")
         return float(pvalue) <= LEVEL
 
-    return crossing(rejects, power, MIN_SAMPLES, cell.samples, cell.features)
+    return crossing(rejects, power, MIN_SAMPLES, cell.samples, cell.draws)
 
 
 def needed_row(cell: Cell, series: str, found: Crossing) -> Row:

@@ -39,7 +39,7 @@ def unbiased_row(dim: int, series: str, squares: Array, exact: float) -> Row:
 
 
 def learned_rows(dim: int, series: str, values: Values, exact: float) -> list[Row]:
-    """Cells that an earlier release stored may lack the series."""
+    """None if the cells do not have that series."""
     name = f"{series}_learned"
     return [mean_row(dim, name, values[name], exact)] if name in values else []
 

@@ -1,18 +1,17 @@
 """Maximising against averaging metrics on the Gaussian pair: the numbers of Figure 4."""
 
-from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
-from ..._core.results import F2Result
+from ..._core.result_types import F2Result
 from ..._core.threads import spans
 from ..._core.types import Array
 from ..._core.validation import check_memory
-from ..._metrics.directions import draw_directions
-from ..._metrics.ipm import f1_ipm, f2_ipm
-from ..._metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
 from ..._search.starts import check_searchable
+from ...metrics._directions import draw_directions
+from ...metrics.ipm import f1_ipm, f2_ipm
+from ...metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
 from ...pairs import GaussianPair
 from .._run.cells import Cell, Study
 from .series import Row, Values, learned_rows, mean_row, unbiased_row
@@ -115,18 +114,12 @@ def _fill(pair: GaussianPair, x: Array, y: Array, coupled: bool, rng: np.random.
         x[rows], y[rows] = pair.sample(rows.stop - rows.start, coupled=coupled, rng=rng)
 
 
-def has_coupled_rows(stored: Container[str]) -> bool:
-    """The first release took its `*_unbiased` series from independent rows."""
-    return "f2_ipm_coupled_squared" in stored
-
-
 def _summarise(cell: Cell, values: Values) -> list[Row]:
     pair = GaussianPair(cell.dim)
     maxima = {"f1_ipm": pair.f1_ipm(), "max_sliced": pair.max_sliced_wasserstein()}
     means = {series: pair.f2_ipm(measure) for series, measure in _MEASURES.items()}
     means["sliced"] = pair.sliced_wasserstein()
     exact = maxima | means
-    squares = "coupled" if has_coupled_rows(values) else "unbiased"
     exact |= {f"{series}_learned": value for series, value in maxima.items()}
     exact |= {f"{series}_baseline": 0.0 for series in means}
     rows = [mean_row(cell.dim, name, values[name], value) for name, value in exact.items()]
@@ -140,8 +133,7 @@ def _summarise(cell: Cell, values: Values) -> list[Row]:
             for name in _MEASURES
         ]
 
-    rows += roots("unbiased", squares)
-    # Cells that an earlier release stored lack these series.
+    rows += roots("unbiased", "coupled")
     if (name := "sliced_independent") in values:
         rows.append(mean_row(cell.dim, name, values[name], exact["sliced"]))
         rows += roots("independent", "independent")

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ... import bounds
-from ..._metrics.stein import as_stein_field
 from ..._search.geometry import normalised
 from ..._search.objectives import SteinObjective
 from ..._search.selection import maximise
 from ..._search.stein import SteinSearch, check_stein_searchable
 from ..._sums.stein_field import SteinField
+from ...metrics.stein import as_stein_field
 from ...pairs import SteinPair
 from ...sphere import sample_uniform
 from .._run.cells import Cell, Study

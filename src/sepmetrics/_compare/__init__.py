@@ -1,0 +1,1 @@
+"""`compare`: two samples are read, given a design, tested and explained, in that order."""

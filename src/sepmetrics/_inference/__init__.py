@@ -1,1 +1,0 @@
-"""Hypothesis tests: each ranks a statistic among the draws of a null."""

@@ -1,1 +1,0 @@
-"""Reading which rows may be permuted: pairs, groups, strata, and the blocks of a series."""

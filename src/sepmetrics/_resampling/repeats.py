@@ -1,0 +1,253 @@
+"""Rows that are copies of one another, as a bootstrap or a join leaves them.
+
+Copies are one draw, so a test takes one row from each set of them. Rows that are equal by chance,
+as in a discrete table or at a point mass, are separate draws and all count.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
+from .._core.threads import TILE_SIZE
+from .._core.types import Array
+
+# A table is discrete if shuffling each column on its own leaves this share of its repeats.
+_BY_CHANCE = 0.8
+# From so many values, a column is continuous unless they lie on a grid: the smaller half of their
+# gaps are multiples of the least one, up to so many times it and to within this share of it.
+_FEW_VALUES, _GRID_STEPS, _OFF_GRID = 10, 10, 0.1
+# A point mass has at least so many rows.
+_MASS_ROWS = 6
+# Up to so many sets are point masses if they have the next set's size to this power.
+_MASSES, _MASS_POWER = 12, 1.75
+# Two samples that each have fewer distinct rows consist of point masses.
+_FEW_DISTINCT = 20
+# A set with this share of all rows is one that a witness must be able to learn.
+_LARGE_SET = 0.02
+# No sample is thinned to fewer rows.
+_LEAST_KEPT = 8
+_NO_CHANCE = 1e-4
+# The share of a test's level for the question of whether one sample repeats its rows more.
+REPEATS_SHARE = 0.04
+# Copies share their sample too often from so many standard errors.
+_CLUSTERED_Z = 2.0
+
+
+class Thinning(NamedTuple):
+    """The rows that are `kept`, in order, and for every row the place of its copy among those."""
+
+    kept: Array
+    places: Array
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """`equal` numbers the distinct rows.
+
+    For each of those, `is_mass` tells whether it is a point mass, and `is_common` whether it only
+    counts as one because both samples repeat the rows that are as common.
+    """
+
+    in_y: Array
+    equal: Array
+    is_mass: Array
+    is_common: Array
+
+    @classmethod
+    def of(cls, columns: Sequence[Array], in_y: Array, one_sample: bool = False) -> Self | None:
+        """None if no rows are copies. In `one_sample`, the labels do not divide the rows."""
+        rows = len(in_y)
+        keys, equal = np.unique(row_keys(columns, rows), return_inverse=True)
+        if len(keys) == rows or _is_discrete(columns, np.arange(rows), len(keys)):
+            return None
+        counts = _counts(equal, in_y)
+        sizes, distinct = counts.sum(axis=0), np.count_nonzero(counts, axis=1)
+        few = [len(keys) < _FEW_DISTINCT] * 2 if one_sample else distinct < _FEW_DISTINCT
+        if all(few):
+            is_mass = sizes >= _MASS_ROWS
+        else:
+            # Beside a varied sample, one of few distinct rows has collapsed onto them.
+            is_mass = _stand_apart(sizes) & ~counts[few].any(axis=0)
+        for own, side in [] if one_sample else zip(counts, (~in_y, in_y), strict=True):
+            if own.max() > 1 and _is_discrete(columns, np.flatnonzero(side), np.sum(own > 0)):
+                is_mass |= own > 0
+        is_common = _common_in_both(counts) & ~is_mass
+        found = cls(in_y, equal, is_mass | is_common, is_common)
+        return found if (sizes[~is_mass] > 1).any() else None
+
+    @cached_property
+    def counts(self) -> Array:
+        """(2, distinct rows): how often each occurs in x, and in y."""
+        return _counts(self.equal, self.in_y)
+
+    @property
+    def own_counts(self) -> Array:
+        """How often each row occurs in its own sample."""
+        return self.counts[self.in_y.astype(np.intp), self.equal]
+
+    @cached_property
+    def sets(self) -> Array:
+        """For each row, the first of its copies. A row at a point mass has none but itself."""
+        return self._firsts(self.is_mass)
+
+    def fold_sets(self, one_repeats_more: bool) -> Array:
+        """The same for cross-fitting, where a row's copy would mislead the witness.
+
+        Two snapshots of one table have its copies in both, so only large sets are point masses. If
+        `one_repeats_more`, the copies within one sample are the difference, and may be learned.
+        """
+        small = self.counts.sum(axis=0) < _LARGE_SET * len(self.equal)
+        one_sided = self.counts.min(axis=0) == 0
+        return self._firsts(self.is_mass & ~(self.is_common & small) | one_sided & one_repeats_more)
+
+    def _firsts(self, apart: Array) -> Array:
+        firsts = np.unique(self.equal, return_index=True)[1][self.equal]
+        return np.where(apart[self.equal], np.arange(len(firsts)), firsts)
+
+    @property
+    def are_clustered(self) -> bool:
+        """Whether copies lie in the same sample more often than independent rows would.
+
+        Only that makes a test reject too often. Copies across the samples make it cautious.
+        """
+        x, y = self.counts[:, ~self.is_mass & (self.counts.sum(axis=0) > 1)]
+        share, pairs = self.in_y.mean(), (x + y) * (x + y - 1.0)
+        products = (y * (1 - share) - x * share) ** 2 - y * (1 - share) ** 2 - x * share**2
+        error = share * (1 - share) * np.sqrt(np.sum(2 / pairs))
+        return bool(np.sum(products / pairs) > _CLUSTERED_Z * error)
+
+    def thinning(self, rng: np.random.Generator) -> Thinning | None:
+        """One row at random from each set, with its label. None if all rows can be tested."""
+        if not self.are_clustered:
+            return None
+        rows, at_mass = rng.permutation(len(self.in_y)), self.is_mass[self.equal]
+        _, firsts, sets = np.unique(self.sets[rows], return_index=True, return_inverse=True)
+        chosen = np.empty_like(rows)
+        chosen[rows] = rows[firsts][sets]
+        # A point mass is thinned as much as the rest of its sample, and so keeps its share.
+        for side in (~self.in_y, self.in_y):
+            rest, own = np.flatnonzero(side & ~at_mass), np.flatnonzero(side & at_mass)
+            rate = np.mean(chosen[rest] == rest) if len(rest) else 1.0
+            own = own[np.argsort(self.equal[own], kind="stable")]
+            _, starts, sizes = np.unique(self.equal[own], return_index=True, return_counts=True)
+            starts, left = np.repeat([starts, np.maximum(np.rint(rate * sizes), 1)], sizes, axis=1)
+            chosen[own] = own[(starts + (np.arange(len(own)) - starts) % left).astype(np.intp)]
+        kept, places = np.unique(chosen, return_inverse=True)
+        left, given = (np.bincount(labels, minlength=2) for labels in (self.in_y[kept], self.in_y))
+        return Thinning(kept, places) if (left >= np.minimum(given, _LEAST_KEPT)).all() else None
+
+    @cached_property
+    def pvalue(self) -> float | None:
+        """That neither sample repeats its rows more. None if each has only distinct rows.
+
+        The rows that occur 2, 4, 8, … times or more in one sample are counted. Their share in y is
+        binomial, around y's share of the distinct rows if those were copied, or around what
+        permuted labels give if rows are equal by chance. Either counts as no difference.
+        """
+        counts, share = self.counts[:, ~self.is_mass], float(self.in_y.mean())
+        sizes, sets = np.unique(counts.sum(axis=0), return_counts=True)
+        distinct, pvalues = np.count_nonzero(counts, axis=1), []
+        most = counts.max(axis=1, initial=0)
+        # One sample's rows are all distinct, and chance would not keep so large a set out of it.
+        copied = (
+            most.min() == 1 and len(counts.T) * max(share, 1 - share) ** most.max() < _NO_CHANCE
+        )
+        for least in 2 ** np.arange(1, int(most.max()).bit_length()):
+            x, y = np.count_nonzero(counts >= least, axis=1)
+            large = sizes >= least
+            permuted = [sets[large] @ bdtrc(least - 1, sizes[large], p) for p in (1 - share, share)]
+            shares = [distinct[1] / distinct.sum()] + [permuted[1] / sum(permuted)] * (not copied)
+            low, high = min(shares), max(shares)
+            # The weights 1/2, 1/4, … sum to less than 1.
+            pvalues.append(2 * least * min(bdtr(y, x + y, low), bdtr(x, x + y, 1 - high)))
+        return min(float(min(pvalues)), 1.0) if pvalues else None
+
+
+def thinned_pairs(columns: Sequence[Array], n: int, rng: np.random.Generator) -> Thinning | None:
+    """The pooled rows of one pair from each set of copies. A pair's label is its orientation."""
+    x_keys, y_keys = row_keys(columns, 2 * n).reshape(2, n)
+    pairs = np.flatnonzero(x_keys != y_keys)
+    turned = x_keys[pairs] > y_keys[pairs]
+    halves = pairs + n * turned, pairs + n * ~turned
+    if len(np.unique(x_keys[pairs] ^ y_keys[pairs])) == len(pairs):
+        return None
+    joined = [column[half] for column in columns for half in halves]
+    repeats = Repeats.of(joined, turned, one_sample=True)
+    if not (thinning := repeats and repeats.thinning(rng)):
+        return None
+    chosen = np.arange(n)
+    chosen[pairs] = pairs[thinning.kept[thinning.places]]
+    return Thinning(*np.unique(np.append(chosen, n + chosen), return_inverse=True))
+
+
+def row_keys(columns: Iterable[Array], count: int) -> Array:
+    """A 64-bit hash of each row. A row that is already known to be unique is read no further."""
+    keys, rows = np.zeros(count, dtype=np.uint64), np.arange(count)
+    unread, read = iter(columns), 0
+    # As many columns again as were read, within a tile.
+    while len(rows) and (some := list(islice(unread, 1 + min(read, TILE_SIZE // len(rows))))):
+        # Adding 0 gives −0 the bits of 0.
+        values = np.array([column[rows] for column in some], dtype=np.float64) + 0.0
+        bits = np.where(np.isnan(values), np.nan, values).view(np.uint64)
+        places = np.arange(read, read + len(some), dtype=np.uint64)
+        read += len(some)
+        keys[rows] += _mixed(bits ^ _mixed(places)[:, None]).sum(axis=0)
+        # Sorting costs more than a column, so it waits until the columns read have doubled.
+        if read.bit_length() > (read - len(some)).bit_length():
+            _, sets, sizes = np.unique(keys[rows], return_inverse=True, return_counts=True)
+            rows = rows[sizes[sets] > 1]
+    return keys
+
+
+def _mixed(keys: Array) -> Array:
+    """One step of the generator SplitMix64, in which every bit moves all the others."""
+    keys = keys + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    return keys
+
+
+def _counts(equal: Array, in_y: Array) -> Array:
+    return np.array([np.bincount(equal[side], minlength=equal.max() + 1) for side in (~in_y, in_y)])
+
+
+def _is_discrete(columns: Sequence[Array], rows: Array, distinct: int) -> bool:
+    """Whether these rows repeat about as much when each column is shuffled on its own."""
+    if distinct > _FEW_VALUES and any(_is_continuous(column[rows]) for column in columns):
+        return False
+    # The seed is fixed, since whether a table is discrete should not vary between calls.
+    rng = np.random.default_rng(0)
+    keys = row_keys((column[rng.permutation(rows)] for column in columns), len(rows))
+    return len(rows) - len(np.unique(keys)) >= _BY_CHANCE * (len(rows) - distinct)
+
+
+def _is_continuous(values: Array) -> bool:
+    """Such values never meet by chance, although shuffling keeps their copies."""
+    gaps = np.diff(np.unique(values[np.isfinite(values)]) / 2)
+    if len(gaps) < _FEW_VALUES:
+        return False
+    if gaps.min() < np.median(gaps) / _GRID_STEPS:
+        return True
+    steps = gaps[gaps <= np.median(gaps)] / gaps.min()
+    return bool(np.abs(steps - np.rint(steps)).max() > _OFF_GRID)
+
+
+def _stand_apart(sizes: Array) -> Array:
+    """The few sets that are far larger than all the rest."""
+    ranked = np.append(np.sort(sizes)[::-1][: _MASSES + 1], 0)[: _MASSES + 1]
+    apart = ranked[:-1] >= np.maximum(ranked[1:] ** _MASS_POWER, _MASS_ROWS)
+    return sizes >= ranked[:-1][apart].min(initial=ranked[0] + 1)
+
+
+def _common_in_both(counts: Array) -> Array:
+    """The sets from the least size up at which most have two rows in each sample."""
+    sizes = counts.sum(axis=0)
+    order = np.argsort(-sizes, kind="stable")
+    ranked, following = sizes[order], np.append(sizes[order[1:]], 0)
+    mostly = np.cumsum(counts.min(axis=0)[order] > 1) > np.arange(1, len(order) + 1) / 2
+    return sizes >= ranked[mostly & (ranked > following)].min(initial=ranked[0] + 1)
