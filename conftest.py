@@ -1,7 +1,10 @@
-"""The examples in docstrings take NumPy as `np`, as a notebook would."""
+"""What the examples in docstrings need."""
 
 import numpy as np
 import pytest
+
+# doctest finds only what is loaded, and some functions load when they are first used.
+from sepmetrics import *  # noqa: F403
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,10 +1,10 @@
 """Fixed-kernel (F2) and feature-learning (F1) probability metrics, after arXiv:2106.05739."""
 
+import importlib as _importlib
+import typing as _typing
 from importlib.metadata import version as _version
 
 from . import _migrations, bounds, losses, metrics, pairs, plotting, sphere
-from ._check_fit.check_fit import check_fit
-from ._compare.compare import compare
 from ._core.activations import Activation
 from ._core.public import publish as _publish
 from ._core.result_types import (
@@ -16,7 +16,6 @@ from ._core.result_types import (
     SlicedResult,
     Witness,
 )
-from ._rank.rank import rank
 from ._reports.ranking import Ranking
 from ._reports.report import Finding, Report
 from .metrics import (
@@ -30,6 +29,24 @@ from .metrics import (
     sliced_wasserstein,
     two_sample_test,
 )
+
+# These three are half of the package, so they load when they are first used.
+if _typing.TYPE_CHECKING:
+    from ._check_fit.check_fit import check_fit
+    from ._compare.compare import compare
+    from ._rank.rank import rank
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in ("check_fit", "compare", "rank"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        function = getattr(_importlib.import_module(f"._{name}.{name}", __name__), name)
+        function.__module__ = __name__
+        return globals().setdefault(name, function)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__ = _version("sepmetrics")
 __all__ = [

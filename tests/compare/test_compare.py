@@ -100,6 +100,7 @@ def test_two_differences_are_two_findings_in_any_units(shift, rng):
         assert_allclose(first.importance, second.importance, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_many_changed_columns_share_the_importance_whatever_the_seed(rng):
     x, y = rng.normal(size=(2, 100, 600))
     y[:, :100] += rng.uniform(0.6, 2, 100)

@@ -179,6 +179,7 @@ def test_a_group_is_never_scored_by_trees_that_saw_it(rng):
 
 
 @pytest.mark.parametrize("count", [4, 6])
+@pytest.mark.slow
 def test_many_rows_in_few_groups_leave_the_distance_uncertain(count, rng):
     x_groups, y_groups = np.arange(24_000) % count, count + np.arange(18_000) % 2
     effects = rng.normal(size=count + 2)

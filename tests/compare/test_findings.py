@@ -274,6 +274,7 @@ def test_bad_thresholds(options):
 
 
 @pytest.mark.parametrize(("ratio", "n_x", "n_y"), [(0.2, 300, 300), (5, 300, 300), (0.2, 60, 700)])
+@pytest.mark.slow
 def test_the_errors_of_a_shift_and_a_spread_in_one_column(ratio, n_x, n_y, rng):
     """Against their scatter over fresh draws. A ratio's interval is symmetric in its logarithm."""
     sides, shifts, spreads, draws = Sides(n_x, np.ones(n_x + n_y)), [], [], 600

@@ -31,6 +31,7 @@ PUBLIC = {
 def test_importing_loads_no_plotting_and_no_extra():
     heavy = {"matplotlib", "ot", "submitit", "pandas", "polars", "pyarrow", "torch", "jax"}
     heavy |= {"sklearn", "scipy.stats", "scipy.optimize", "scipy.spatial", "joblib", "tqdm"}
+    heavy |= {"sepmetrics._compare", "sepmetrics._check_fit"}
     code = f"import sys, sepmetrics; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

@@ -88,6 +88,7 @@ def test_pickles_load_before_any_import(program):
 @pytest.mark.parametrize(
     ("release", "figure"), [*itertools.product(RELEASES, "234"), ("0697176", "training")]
 )
+@pytest.mark.slow
 def test_stored_cells_plot_with_the_same_numbers(release, figure, tmp_path):
     def table(folder):
         name = f"figure{figure}.csv" if figure.isdigit() else f"{figure}.csv"

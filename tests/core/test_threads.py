@@ -33,7 +33,7 @@ def test_each_worker_limits_its_own_blas(monkeypatch):
 @pytest.mark.parametrize(("setting", "count"), [("1", 1), ("3,1", 3), ("", 7), ("0", 7)])
 def test_the_environment_counts_where_no_blas_is_seen(setting, count, monkeypatch):
     monkeypatch.setattr(threads._blas(), "info", list)
-    monkeypatch.setattr(threads, "cpu_count", lambda: 7)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 7)
     monkeypatch.setenv("OMP_NUM_THREADS", setting)
     monkeypatch.delenv("VECLIB_MAXIMUM_THREADS", raising=False)
     assert threads.thread_count() == count

@@ -203,6 +203,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
 
 
+@pytest.mark.slow
 def test_a_reader_that_stops_early_is_no_error():
     reading, writing = os.pipe()
     os.close(reading)

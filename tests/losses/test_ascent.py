@@ -100,6 +100,7 @@ def test_many_steps_reach_the_full_search(name, scale, offset, rng):
 
 @pytest.mark.parametrize("loss", [L.f1_ipm, L.max_sliced_wasserstein])
 @pytest.mark.parametrize("variance", [0.1, 2.0])
+@pytest.mark.slow
 def test_small_batches_find_a_hidden_axis_in_high_dimension(loss, variance, rng):
     """A batch has fewer rows than columns, so the axis must add up over the batches."""
     pair = sm.pairs.GaussianPair(300, variance=variance, axis=rng.normal(size=300))

@@ -23,6 +23,7 @@ def test_gaussian_transport_and_sphere_moments():
 
 
 @pytest.mark.parametrize(("p", "law"), [(1, "exponential"), (3, "normal"), (1, "standard_cauchy")])
+@pytest.mark.slow
 def test_sliced_is_unbiased_and_no_worse_than_the_plain_mean(p, law, rng):
     x, y = getattr(rng, law)(size=(2, 60, 2)) * np.array([[[1, 1]], [[2, 1]]]) + [[[0]], [[1]]]
     metric = partial(sm.sliced_wasserstein, x, y, p=p)
@@ -35,6 +36,7 @@ def test_sliced_is_unbiased_and_no_worse_than_the_plain_mean(p, law, rng):
 @pytest.mark.parametrize(
     "options", [{}, {"bias": False}, {"unbiased": True}, {"activation": ACTIVATIONS[4]}], ids=str
 )
+@pytest.mark.slow
 def test_f2_is_unbiased(options, rng):
     x, y = rng.exponential(size=(50, 4)), rng.normal(size=(40, 4))
     squares = [sm.f2_ipm(x, y, n_features=64, rng=rng, **options).squared for _ in range(60)]

@@ -176,6 +176,7 @@ def test_a_tiny_shift_is_measured_by_features(rng):
     assert abs(tiny.value - 1e-5 * small.value) < 4.5 * tiny.monte_carlo_error
 
 
+@pytest.mark.slow
 def test_features_that_hit_nothing_never_give_zero(rng):
     x, y = rng.normal(1e4, size=(2, 5001, 3))
     y[:, 0] += 2

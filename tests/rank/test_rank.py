@@ -77,6 +77,7 @@ def test_rounding_that_decides_is_named(rng):
     assert found.notes[-1].endswith("the order would be right, wrong.")
 
 
+@pytest.mark.slow
 def test_rounding_too_fine_to_see_is_not_blamed(rng):
     real, *made = rng.normal(size=(13, 100, 3))
     found = sm.rank(real.round(2), {j: rows + 0.5 for j, rows in enumerate(made)}, rng=0)

@@ -113,6 +113,7 @@ def swept(pair, path, dims=(1,), metric=gap):
     return round(sweep(pair, dims, metrics={"gap": metric}, **options).rows[-2]["mean"])
 
 
+@pytest.mark.slow
 def test_a_file_that_changes_in_one_dimension(tmp_path):
     def pair(n, dim, rng):
         x, y = rng.normal(size=(2, n, dim))

@@ -88,6 +88,7 @@ def test_a_worker_runs_a_module_as_it_stands_in_memory(monkeypatch):
 
 
 @pytest.mark.parametrize("power", [0.5, 0.8, 0.95])
+@pytest.mark.slow
 def test_the_crossing_of_a_z_test(power, rng):
     """A one-sided z-test of a shift of 0.2 needs ((z_0.95 + z_power) / 0.2)² rows."""
     critical = stats.norm.isf(0.05)
@@ -143,6 +144,7 @@ def test_a_figure_in_which_nothing_is_resolved(mean):
     assert low < 2 < 8 < high
 
 
+@pytest.mark.slow
 def test_a_pair_that_ignores_its_generator_is_refused():
     law = stats.norm()
 
@@ -154,6 +156,7 @@ def test_a_pair_that_ignores_its_generator_is_refused():
 
 
 @pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.slow
 def test_sample_size_refuses_a_pair_with_a_seed_of_its_own(side):
     def pair(n, dim, rng):
         samples = [rng.normal(size=(n, dim)), rng.normal(size=(n, dim))]
@@ -164,6 +167,7 @@ def test_sample_size_refuses_a_pair_with_a_seed_of_its_own(side):
         sample_size(pair, [2], tests="f2", jobs=1)
 
 
+@pytest.mark.slow
 def test_repeated_draws_are_refused_from_12_distinct_values():
     def cycle(distinct):
         def pair(n, dim, rng):
@@ -176,6 +180,7 @@ def test_repeated_draws_are_refused_from_12_distinct_values():
         cycle(12)
 
 
+@pytest.mark.slow
 def test_sample_size_accepts_a_point_mass():
     def pair(n, dim, rng):
         return np.zeros((n, dim)), rng.normal(size=(n, dim)) + 9
@@ -184,6 +189,7 @@ def test_sample_size_accepts_a_point_mass():
     assert row["mean"] == 8
 
 
+@pytest.mark.slow
 def test_a_metric_that_falls_is_resolved_and_gets_columns_from_flat_samples():
     def pair(n, dim, rng):
         return rng.normal(size=n), rng.normal(size=n) + 5
@@ -192,6 +198,7 @@ def test_a_metric_that_falls_is_resolved_and_gets_columns_from_flat_samples():
     assert not sweep(pair, [1], metrics=metrics, samples=50, jobs=1).unresolved
 
 
+@pytest.mark.slow
 def test_one_repetition_resolves_nothing_and_keeps_its_heights():
     metrics = {"gap": lambda x, y: y.mean() - x.mean()}
     result = sweep(shifted_by(5), [1, 2], metrics=metrics, samples=20, repetitions=1, jobs=1)
@@ -204,6 +211,7 @@ def test_one_repetition_resolves_nothing_and_keeps_its_heights():
     assert list(figure.axes[0].lines[0].get_ydata()) == [r["mean"] for r in result.rows[::2]]
 
 
+@pytest.mark.slow
 def test_one_repetition_refuses_a_pair_with_a_seed_of_its_own():
     def pair(n, dim, rng):
         return rng.normal(size=(n, dim)), np.random.default_rng(0).normal(size=(n, dim))
@@ -235,6 +243,7 @@ def test_a_sweep_without_a_bias_meets_the_exact_values_of_a_legendre_pair(activa
         ({"activation": np.square}, True, "square, with a bias"),
     ],
 )
+@pytest.mark.slow
 def test_sample_size_uses_the_features_that_it_names(features, seen, caption):
     """Even features without a bias cannot tell a law from its mirror image."""
 
@@ -246,6 +255,7 @@ def test_sample_size_uses_the_features_that_it_names(features, seen, caption):
     assert f"Features of F2: {caption}." in result.plot().get_supxlabel()
 
 
+@pytest.mark.slow
 def test_a_random_metric_or_test_is_given_a_generator():
     def noise(x, y, rng=None):
         return np.random.default_rng(rng).random()
@@ -262,6 +272,7 @@ def test_a_random_metric_or_test_is_given_a_generator():
     assert sample_size(shifted_by(0), [1], tests=tests, jobs=1).rows[0]["mean"] == 8
 
 
+@pytest.mark.slow
 def test_a_test_must_return_a_p_value_and_have_a_name_that_is_drawn():
     for value in (np.False_, 7.0):
         with pytest.raises(ValueError, match="must return a p-value"):
