@@ -14,7 +14,7 @@ theorems: $(DEV)/ready
 
 # Two processes of one thread each: quick, and polite on a shared login node.
 test: $(DEV)/ready
-	OPENBLAS_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 -m "not slow" $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 --dist worksteal -m "not slow" $(ARGS)
 
 # Simulations over many draws, and whole runs in processes of their own.
 test-slow: $(DEV)/ready

@@ -13,6 +13,7 @@ from benchmarks import (
     distance,
     fit,
     fit_truth,
+    importing,
     intervals,
     losses,
     power,
@@ -27,6 +28,7 @@ from benchmarks.report import describe_machine
 PARTS = {
     "speed": speed.ratios,
     "scaling": speed.scaling,
+    "import": importing.run,
     "recovery": recovery.run,
     "level": power.level,
     "power": power.power,

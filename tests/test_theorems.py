@@ -111,8 +111,9 @@ def test_a_wrong_formula_fails_the_theorems(check, pair, factor, wrong, monkeypa
     assert not check(pair).holds
 
 
+@pytest.mark.slow
 @THEOREM_2
-@pytest.mark.parametrize("dim", [3, *(pytest.param(d, marks=pytest.mark.slow) for d in (6, 12))])
+@pytest.mark.parametrize("dim", [3, 6, 12])
 def test_theorem_2_on_samples(activation, degree, dim, rng):
     pair, count = LegendrePair(degree, dim), sm.sphere.n_harmonics(degree, dim)
     x, y = pair.sample(400_000, coupled=True, rng=rng)

@@ -67,7 +67,18 @@ def test_data_is_positional_and_options_are_not(name):
     assert all(p.kind is p.KEYWORD_ONLY for p in parameters[2:])
 
 
-@pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
+@pytest.mark.parametrize(
+    "code",
+    [
+        # A sweep is a whole run, in processes of its own.
+        pytest.param(
+            code,
+            id=str(number),
+            marks=[pytest.mark.slow] * ("sweep(" in code or "sample_size(" in code),
+        )
+        for number, code in enumerate(EXAMPLES)
+    ],
+)
 def test_an_example_prints_what_its_comments_say(code, capsys, tmp_path, monkeypatch):
     for framework in re.findall(r"^import (torch|jax|emcee|numpyro|arviz|cmdstanpy)\b", code, re.M):
         require(framework)

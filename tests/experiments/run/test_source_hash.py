@@ -51,6 +51,7 @@ def test_every_file_that_a_cell_runs_is_hashed(name, copy):
     assert [file for file in own if not changes_hash(copy, name, file)] == []
 
 
+@pytest.mark.slow
 def test_drawing_scheduling_and_other_experiments_are_not(name, copy):
     others = [str(study(other)) for other in BY_NAME if other != name]
     for pattern in ("_style.py", "slurm.py", *others):
@@ -60,6 +61,7 @@ def test_drawing_scheduling_and_other_experiments_are_not(name, copy):
         assert changes_hash(copy, name, next(copy.rglob(pattern))) == (name == "power"), pattern
 
 
+@pytest.mark.slow
 def test_the_c_source_is_hashed_without_its_comments(name, copy):
     source = copy / "_sums/_tile.c"
     edited = changes_hash(copy, name, source, lambda text: text.replace("CHUNK 96", "CHUNK 48"))
@@ -68,6 +70,7 @@ def test_the_c_source_is_hashed_without_its_comments(name, copy):
     assert not changes_hash(copy, name, source, lambda text: text + "/* A comment. */")
 
 
+@pytest.mark.slow
 def test_comments_and_docstrings_are_not(name, copy):
     def reworded(text):
         return "# A comment.\n" + re.sub(r'"""(?=\w)', '"""Reworded. ', text)
