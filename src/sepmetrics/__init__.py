@@ -4,7 +4,7 @@ import importlib as _importlib
 import typing as _typing
 from importlib.metadata import version as _version
 
-from . import _migrations, bounds, losses, metrics, pairs, plotting, sphere
+from . import _migrations, bounds, metrics, pairs, plotting, sphere
 from ._core.activations import Activation
 from ._core.public import publish as _publish
 from ._core.result_types import (
@@ -30,14 +30,17 @@ from .metrics import (
     two_sample_test,
 )
 
-# These three are half of the package, so they load when they are first used.
+# These are over half of the package, so they load when they are first used.
 if _typing.TYPE_CHECKING:
+    from . import losses
     from ._check_fit.check_fit import check_fit
     from ._compare.compare import compare
     from ._rank.rank import rank
 else:
 
     def __getattr__(name: str) -> object:
+        if name == "losses":
+            return _importlib.import_module(".losses", __name__)
         if name not in ("check_fit", "compare", "rank"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         function = getattr(_importlib.import_module(f"._{name}.{name}", __name__), name)

@@ -1,7 +1,8 @@
-"""How the pickles and the cells of earlier releases open. No other file knows of those.
+"""How the pickles and the cells of earlier releases open.
 
 Up to version 0.2, a pickle named the private file of each class and function. A stand-in for that
 file gives today's public object of the same name, and fills in the fields that it has gained.
+An earlier cell gets today's names. It may lack a series, and the figures draw those that it has.
 """
 
 import importlib
@@ -81,14 +82,13 @@ def _released(package: str, name: str) -> Any:
 
 
 def _upgrading(current: type, upgrade: Callable[[State], State]) -> type:
-    """A class whose objects become `current` ones as they are unpickled."""
+    """A subclass whose objects become `current` ones as they are unpickled."""
 
-    class Released:
-        def __setstate__(self, state: State) -> None:
-            self.__class__ = current
-            getattr(self, "__setstate__", vars(self).update)(upgrade(state))
+    def restore(self: Any, state: State) -> None:
+        object.__setattr__(self, "__class__", current)
+        getattr(self, "__setstate__", vars(self).update)(upgrade(state))
 
-    return Released
+    return type(current.__name__, (current,), {"__setstate__": restore})
 
 
 def _finding(state: State) -> State:

@@ -500,3 +500,9 @@ def test_times_as_levels_keep_their_offsets(zone):
     levels = pd.Categorical(times)
     for variable in (read(times, times, categorical=["a"]), read(levels, levels)):
         assert variable.levels[:2] == ("2021-11-07 01:30:00-04:00", "2021-11-07 01:30:00-05:00")
+
+
+def test_a_record_is_no_label_of_a_group():
+    x = pl.DataFrame({"a": RUN, "g": [{"site": int(value) % 3} for value in RUN]})
+    with pytest.raises(ValueError, match=r"^x_groups has lists or records"):
+        compare(x, x, x_groups="g", y_groups="g")

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,11 @@ def test_a_public_signature_reads_as_in_the_source(name):
     for function in (value, *(m for n, m in methods if inspect.isfunction(m) and n[0] != "_")):
         parameters = inspect.signature(function).parameters.values()
         assert all(p.annotation is p.empty or isinstance(p.annotation, str) for p in parameters)
+
+
+@pytest.mark.parametrize("name", [name for name in PUBLIC if isinstance(PUBLIC[name], type)])
+def test_the_types_of_a_public_class_resolve(name):
+    assert set(typing.get_type_hints(PUBLIC[name])) == set(PUBLIC[name].__dataclass_fields__)
 
 
 @pytest.mark.parametrize("name", PUBLIC)

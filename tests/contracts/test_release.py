@@ -129,3 +129,8 @@ def test_cells_of_a_users_pair_are_read_and_kept(tmp_path):
 )
 def test_flags_are_still_understood(line):
     assert build_parser().parse_args(line.split()).command == line.split()[0]
+
+
+def test_a_pickled_method_of_a_class_that_moved_opens():
+    content = b"\x80\x04csepmetrics._inference.reporting.report\nReport.to_dict\n."
+    assert pickle.loads(content) is sm.Report.to_dict

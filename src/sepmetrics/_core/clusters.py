@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from .threads import alone
 from .types import Array
 
 
@@ -21,7 +22,7 @@ def k_means(
     means = KMeans(min(count, len(points)), n_init=restarts, max_iter=iterations, random_state=seed)
     # On one thread the sums have one order, so the clusters do not depend on the machine's cores.
     ignoring = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
-    with ignoring, _openmp().limit(limits=1):
+    with alone(), ignoring, _openmp().limit(limits=1):
         means.fit(points)
     return means.cluster_centers_, means.labels_
 

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -18,6 +18,7 @@ Value = TypeVar("Value")
 TILE_SIZE = 2**19
 # Most BLAS limits are global to the process, so one call at a time may change them.
 _cores_taken = threading.Lock()
+_this_thread = threading.local()
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -61,9 +62,18 @@ def thread_limit() -> AbstractContextManager[object]:
     return ThreadpoolController().limit(limits=thread_count(), user_api="openmp")
 
 
+def alone() -> AbstractContextManager[object]:
+    """For a library that sets and restores the limit of BLAS, which must not interleave with ours.
+
+    A task of `thread_map` is within that call's limit already, and could not wait for it to end.
+    """
+    return nullcontext() if getattr(_this_thread, "in_map", False) else _cores_taken
+
+
 def _hold_blas_to_one_thread() -> None:
     """MKL and an OpenMP OpenBLAS keep a limit for each thread, so each worker sets its own."""
     _blas().limit(limits=1)
+    _this_thread.in_map = True
 
 
 def _results(function: Callable[[Task], Value], tasks: Sequence[Task]) -> Iterator[Value]:
@@ -71,6 +81,7 @@ def _results(function: Callable[[Task], Value], tasks: Sequence[Task]) -> Iterat
         yield from map(function, tasks)
         return
     try:
+        _this_thread.in_map = True
         if (threads := thread_count()) == 1:
             yield from map(function, tasks)
             return
@@ -84,4 +95,5 @@ def _results(function: Callable[[Task], Value], tasks: Sequence[Task]) -> Iterat
                     yield running.popleft().result()
             yield from (future.result() for future in running)
     finally:
+        _this_thread.in_map = False
         _cores_taken.release()

@@ -101,7 +101,7 @@ def rank(
 
     reports, copied, criteria = {}, {}, Criteria[Hashable]()
     for (name, table), rows in tracked(list(zip(tables.items(), others, strict=True)), progress):
-        report = report_on(*read[name], rng)
+        report = report_on(*read[name], as_estimator_rng(rng))
         repeats = any(one.kind == Kind.REPEATS and one.estimate > 0 for one in report.findings)
         distance, rounded = held_out_distance(table, fewest, rng, repeats), rounded_alike(table)
         reports[name] = replace(report, _distance=distance)

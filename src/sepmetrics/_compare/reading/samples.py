@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.arrays import as_masked
 from ..._core.labelled_axes import aligned
 from ..._core.samples import check_pairs
 from ..._core.tables import Table, as_table, column_order, columns_of, is_missing
@@ -93,10 +92,15 @@ def _labels(
     if isinstance(groups, str):
         if names is None or groups not in names:
             raise ValueError(f"{argument} is {groups!r}, which is not a column of {side}")
-        groups = columns[names.index(groups)].entries
-    labels = as_masked(argument, groups)
-    if labels.shape not in ((n,), (n, 1)):
-        raise ValueError(f"{argument} must have length {n}, one per row, got shape {labels.shape}")
-    if any(map(is_missing, labels.ravel().tolist())):
+        labels = columns[names.index(groups)]
+    else:
+        found, shape = as_cells(argument, groups)
+        labels, rows = found[0], len(found[0].entries)
+        if rows != n or len(found) > 1:
+            got = (rows, *shape) if len(found) > 1 else (rows,)
+            raise ValueError(f"{argument} must have length {n}, one per row, got shape {got}")
+    if labels.kind() == "nested":
+        raise ValueError(f"{argument} has lists or records: give each row one plain label")
+    if any(map(is_missing, labels.entries.tolist())):
         raise ValueError(f"{argument} has missing labels: every row needs a group")
-    return np.asarray(labels).ravel()
+    return labels.entries
