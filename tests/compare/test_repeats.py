@@ -139,6 +139,14 @@ def test_discrete_rows_that_meet_by_chance_are_not_flagged(rng):
     assert sm.rank(real, {"honest": honest}, rng=0).notes == ()
 
 
+def test_the_count_of_repeats_against_its_formula(rng):
+    """Ten rows of y occur twice. The test is two-sided, and this count has half of the weight."""
+    rows = rng.normal(size=200)[np.append(np.arange(200), np.arange(190, 200))]
+    both_in_y = 110**2 / (100**2 + 110**2)
+    found = Repeats.of([rows], np.arange(210) >= 100)
+    assert found.pvalue == pytest.approx(2 * 2 * both_in_y**10)
+
+
 def test_the_count_of_repeats_holds_its_level(rng):
     def pvalue():
         x, y = (rng.integers(n, size=n) for n in (100, 400))

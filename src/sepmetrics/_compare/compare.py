@@ -42,7 +42,7 @@ def compare(
     alpha: float = 0.05,
     min_size: float = 0.0,
     features: Mapping[Any, Callable[[Any], Any]] | None = None,
-    n_resamples: int = 999,
+    n_resamples: int = N_RESAMPLES,
     rng: Seed = None,
     progress: bool = False,
 ) -> Report:

@@ -31,7 +31,7 @@ def in_blocks(table: PooledTable, paired: bool) -> Design:
         for series in (side for both in whole for side in np.split(both, [table.n_x])):
             own = autocorrelation_time([series[None, None]], len(table.variables))
             time, slowest = (own, variable) if time < own < math.inf else (time, slowest)
-    shorter, needed = min(table.n_x, table.n_y), _MIN_PAIRS if paired else _MIN_BLOCKS
+    shorter, needed = min(table.n_x, table.n_y), _fewest_blocks(paired)
     if shorter < needed * _SHORTEST:
         raise ValueError(
             f"ordered=True needs longer series: each sample needs at least {needed * _SHORTEST} "
@@ -49,7 +49,7 @@ def in_blocks(table: PooledTable, paired: bool) -> Design:
 
 def blocks_if_possible(table: PooledTable, paired: bool, serial: Serial) -> Design | None:
     """None if the rows were only sorted, or if their memory is as long as a block could be."""
-    shorter, needed = min(table.n_x, table.n_y), _MIN_PAIRS if paired else _MIN_BLOCKS
+    shorter, needed = min(table.n_x, table.n_y), _fewest_blocks(paired)
     if (time := serial.time) is None:
         return None
     # A series like AR(1) is cut even if a block holds only one autocorrelation time.
@@ -61,8 +61,12 @@ def blocks_if_possible(table: PooledTable, paired: bool, serial: Serial) -> Desi
     )
 
 
+def _fewest_blocks(paired: bool) -> int:
+    return _MIN_PAIRS if paired else _MIN_BLOCKS
+
+
 def _blocks(table: PooledTable, paired: bool, time: float, shortest: float) -> Design:
-    lengths, needed = (table.n_x, table.n_y), _MIN_PAIRS if paired else _MIN_BLOCKS
+    lengths, needed = (table.n_x, table.n_y), _fewest_blocks(paired)
     shorter = min(lengths)
     span = np.clip(shorter / _WANTED_BLOCKS, shortest, _LONGEST * time)
     span = shorter // int(np.clip(shorter / span, needed, _MAX_BLOCKS))
