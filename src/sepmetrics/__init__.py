@@ -19,6 +19,7 @@ from ._core.result_types import (
 from ._reports.ranking import Ranking
 from ._reports.report import Finding, Report
 from .metrics import (
+    Spectrum,
     f1_ipm,
     f1_stein,
     f2_ipm,
@@ -27,6 +28,7 @@ from .metrics import (
     goodness_of_fit_test,
     max_sliced_wasserstein,
     sliced_wasserstein,
+    spectrum,
     two_sample_test,
 )
 
@@ -63,6 +65,7 @@ __all__ = [
     "Ranking",
     "Report",
     "SlicedResult",
+    "Spectrum",
     "Witness",
     "bounds",
     "check_fit",
@@ -80,6 +83,7 @@ __all__ = [
     "plotting",
     "rank",
     "sliced_wasserstein",
+    "spectrum",
     "sphere",
     "two_sample_test",
 ]

@@ -13,13 +13,14 @@ import sepmetrics as sm
 from sepmetrics._core.activations import RELU
 from sepmetrics._core.samples import as_two_samples
 from sepmetrics._resampling import nulls
+from sepmetrics._sums.kernels import gram_tiles
 from sepmetrics.experiments._run.source_hash import imported_files
 from sepmetrics.metrics._statistics import f2, means, sliced
 from sepmetrics.metrics.stein import as_stein_field
 
 PACKAGE = Path(sm.__file__).parent
-LAYERS = ["_core", "sphere", "_formulas", "_sums", "_search", "_resampling", "metrics", "pairs"]
-LAYERS += ["bounds.py", "losses", "_drawing", "_reports", "plotting", "_check_fit", "_compare"]
+LAYERS = ["_core", "sphere", "_drawing", "_formulas", "_sums", "_search", "_resampling", "metrics"]
+LAYERS += ["pairs", "bounds.py", "losses", "_reports", "plotting", "_check_fit", "_compare"]
 LAYERS += ["_rank", "_migrations.py", "__init__.py", "experiments", "__main__.py"]
 TREES = {file: ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py")}
 
@@ -119,10 +120,10 @@ def test_a_statistic_treats_every_column_alike(rng):
         partial(means.mean_gap, terms),
         partial(means.signed_mean, terms),
         partial(means.studentised_mean, terms),
-        partial(f2.kernel_gap_squares, samples, RELU, True),
+        partial(f2.kernel_gap_squares, samples, gram_tiles(*[samples.pooled()] * 2, RELU, True)),
         partial(f2.feature_gaps, samples, RELU, rng.normal(size=(4, 3))),
         partial(sliced.sliced_distances, samples, np.eye(2)),
-        lambda signs: f2.stein_squares(field, signs)[0],
+        lambda signs: f2.stein_squares(field.kernel_tiles(), signs)[0],
     ):
         assert_allclose(statistic(labels[:, order]), statistic(labels)[order])
 

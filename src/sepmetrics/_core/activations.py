@@ -1,17 +1,21 @@
-"""The homogeneous activations of the paper."""
+"""Activations: the homogeneous ones of the paper, and any other function of one number."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import as_array, checked_call
 from .namespaces import namespace
-from .types import Array, Tensor
+from .types import Array, Tensor, Vectorised
 from .validation import as_integer, as_real, check_flags
+
+# A sudden change of over this share of the largest value is a jump.
+_JUMP_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,21 @@ def check_homogeneous(activation: Any, user: str) -> None:
 def check_vectorised(activation: Any) -> None:
     if activation is Activation:
         raise ValueError("activation must be an instance: write Activation(), not Activation")
+    if isinstance(activation, Activation):
+        return
+    z = np.linspace(-1, 1, 6).reshape(2, 3)
+    whole, part = (checked_call("activation", activation, own, own.shape) for own in (z, z[1:, 1:]))
+    if not np.allclose(whole[1:, 1:], part, rtol=1e-5, atol=1e-6 * np.abs(whole).max()):
+        raise ValueError(
+            "activation must act on each entry alone, but its value at a number changed with the "
+            "rest of the array, or between calls"
+        )
+
+
+def sigma(activation: Vectorised, z: Tensor) -> Tensor:
+    """σ(z). Equation (5) is a step times z^α, so that autodiff takes the mean slope at the kink."""
     if not isinstance(activation, Activation):
-        checked_call("activation", activation, np.linspace(-1, 1, 6).reshape(2, 3), (2, 3))
-
-
-def sigma(activation: Activation, z: Tensor) -> Tensor:
-    """Equation (5), as a step times z^α, so that autodiff takes the mean slope at the kink."""
+        return checked_call("activation", activation, z, z.shape)
     xp, alpha = namespace(z), activation.alpha
     # 2 above the kink, 1 on it and 0 below.
     side = xp.astype(z > 0, z.dtype) + xp.astype(z >= 0, z.dtype)
@@ -93,7 +106,46 @@ def preactivations(points: Tensor, directions: Tensor) -> Tensor:
     return points @ directions[..., :dim].T + directions[..., dim:].sum(axis=-1)
 
 
-def derivative(activation: Activation) -> Activation:
-    """σ′, for α ≥ 1."""
+@overload
+def derivative(activation: Activation) -> Activation: ...
+@overload
+def derivative(activation: Vectorised) -> Vectorised: ...
+def derivative(activation: Vectorised) -> Vectorised:
+    """σ′: in closed form for α ≥ 1, and by a central difference for any other callable."""
+    if not isinstance(activation, Activation):
+        single = np.asarray(activation(np.zeros((1, 1)))).dtype == np.float32
+        step = np.finfo(np.float32 if single else np.float64).eps ** (1 / 3)
+        return partial(_central_difference, activation, float(step))
     alpha = activation.alpha
     return Activation(alpha - 1, alpha * activation.a, -alpha * activation.b)
+
+
+def _central_difference(function: Vectorised, step: float, z: Array) -> Array:
+    # Small data needs a small step, which would otherwise span its kink.
+    step *= min(float(np.abs(z).max()), 1.0) or 1.0
+    above, below = np.add(z, step, dtype=np.float64), np.add(z, -step, dtype=np.float64)
+    widths = above - below
+    return np.subtract(function(above), function(below), dtype=np.float64) / widths
+
+
+def jumps(activation: Vectorised, points: Array, bias: bool, width: float = 1e-9) -> bool:
+    """Whether σ is discontinuous at a value that a feature can take on these points.
+
+    A callable is followed into its sharpest bend, to see whether it changes much within `width`.
+    """
+    if isinstance(activation, Activation):
+        return activation.alpha == 0
+    reach = float(np.sqrt(np.einsum("ij,ij->i", points, points, dtype=np.float64).max() + bias))
+    # Each scale is tried, since a steep tail would hide a jump near 0.
+    while True:
+        z = np.linspace(-reach, reach, 1025)
+        size = np.abs(values := sigma(activation, z)).max()
+        while z[1] - z[0] > width * min(reach, 1):
+            bend = np.abs(np.diff(values, 2)).argmax()
+            values = sigma(activation, z := np.linspace(z[bend], z[bend + 2], 33))
+        changes = np.abs(np.diff(values))
+        if changes.max() - np.median(changes) > _JUMP_SHARE * size:
+            return True
+        if reach <= 2:
+            return False
+        reach /= 16

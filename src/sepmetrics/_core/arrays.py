@@ -134,7 +134,8 @@ def check_on_sphere(name: str, points: Array) -> None:
     worst = np.argmax(np.abs(norms - 1))
     if abs(norms[worst] - 1) > _SPHERE_TOLERANCE:
         raise ValueError(
-            f"{name} must lie on the unit sphere, but row {worst} has norm {norms[worst]:.6g}"
+            f"{name} must lie on the unit sphere, but row {worst} has norm {norms[worst]:.6g}: "
+            "to compare directions, normalise each row by its length"
         )
 
 
@@ -183,7 +184,14 @@ def checked_call(name: str, function: Vectorised, inputs: Array, shape: tuple[in
     """The finite float64 values, of the given shape, of a function that the user supplied."""
     if not callable(function):
         raise ValueError(f"{name} must be callable, got {function!r}")
-    values = as_array(f"the value of {name}", function(inputs.copy()))
+    try:
+        with np.errstate(all="ignore"):
+            returned = function(inputs.copy())
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must be vectorised, but failed on an array of shape {inputs.shape}: {error}"
+        ) from error
+    values = as_array(f"the value of {name}", returned)
     if values.shape != shape:
         raise ValueError(
             f"{name} must be vectorised: it returned shape {values.shape}, expected {shape}"

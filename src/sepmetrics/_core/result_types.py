@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
 
-from .activations import Activation, preactivations, sigma
+from .activations import preactivations, sigma
 from .arrays import as_points
-from .types import Array, Columns
+from .types import Array, Columns, Vectorised
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Witness:
     theta: Array = field(repr=False)
     dim: int
     sign: float
-    activation: Activation
+    activation: Vectorised
     columns: Columns = field(repr=False)
 
     def __call__(self, points: ArrayLike) -> Array:

@@ -11,6 +11,8 @@ Array = NDArray[Any]
 Tensor = Any
 Columns = tuple[Hashable, ...] | None
 Vectorised = Callable[[Array], ArrayLike]
+# A name, or a function from two sets of rows to their Gram matrix. None is the features' own.
+Kernel = str | Callable[[Array, Array], ArrayLike] | None
 Seed = (
     int
     | Sequence[int]

@@ -1,4 +1,4 @@
-"""The closed-form kernel of uniform features, equation (1)."""
+"""The closed-form kernel of uniform features, equation (1), and their neural tangent kernel."""
 
 import math
 from typing import NamedTuple
@@ -32,9 +32,14 @@ def polar(points: Tensor, bias: bool) -> Polar:
     return Polar(points / divisors[..., None], xp.where(squares == 0, 0.0, divisors))
 
 
-def feature_kernel(activation: Activation, x: Polar, y: Polar) -> Tensor:
-    """k(x, y) = (‖x̃‖ ‖ỹ‖)^α ψ(cosine), for each row of x and each row of y."""
-    (psi,) = profile(activation, x.units.shape[-1], snapped(x.units @ y.units.mT))
+def feature_kernel(activation: Activation, x: Polar, y: Polar, tangent: bool = False) -> Tensor:
+    """k(x, y) = (‖x̃‖ ‖ỹ‖)^α ψ(c), for each row of x and each row of y, at the cosine c.
+
+    The `tangent` kernel also trains the first layer, which adds c ψ′(c).
+    """
+    cosines = snapped(x.units @ y.units.mT)
+    psi, *slope = profile(activation, x.units.shape[-1], cosines, int(tangent))
+    psi = psi + cosines * slope[0] if tangent else psi
     alpha = activation.alpha
     return psi * x.norms[..., :, None] ** alpha * y.norms[..., None, :] ** alpha
 

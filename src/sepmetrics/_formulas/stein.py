@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .._core.activations import Activation
 from .._core.namespaces import namespace
 from .._core.types import Tensor
 
@@ -41,7 +40,8 @@ class SteinOperator:
     - drift σ(z) alone if the sample's own score is known, so that nothing is integrated `by_parts`.
     """
 
-    activation: Activation
+    # The closed forms need an `Activation`, and the sums take any callable.
+    activation: Any
     bias: bool
     on_sphere: bool
     by_parts: bool

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from .._core.samples import TwoSamples
 from .._core.threads import TILE_SIZE
 from .._core.types import Array
 
@@ -34,6 +35,8 @@ _LEAST_KEPT = 8
 _NO_CHANCE = 1e-4
 # The share of a test's level for the question of whether one sample repeats its rows more.
 REPEATS_SHARE = 0.04
+# A single-metric test judges repeats at this level, since it is not told its own.
+_LEVEL = 0.05
 # Copies share their sample too often from so many standard errors.
 _CLUSTERED_Z = 2.0
 
@@ -166,6 +169,29 @@ class Repeats:
             # The weights 1/2, 1/4, … sum to less than 1.
             pvalues.append(2 * least * min(bdtr(y, x + y, low), bdtr(x, x + y, 1 - high)))
         return min(float(min(pvalues)), 1.0) if pvalues else None
+
+
+def counted_once(samples: TwoSamples, rng: np.random.Generator) -> TwoSamples:
+    """With one row, or one pair, from each set of copies.
+
+    If one sample plainly repeats its rows more, that is a difference, and all rows stay to show it.
+    """
+    # Distinct rows show in a few columns, which spares a copy of them all.
+    pooled = map(np.append, samples.x.points.T, samples.y.points.T)
+    if len(np.unique(row_keys(pooled, samples.size))) == samples.size:
+        return samples
+    columns, n_x = list(samples.pooled().T), len(samples.x)
+    if samples.paired:
+        thinning = thinned_pairs(columns, n_x, rng)
+    else:
+        repeats = Repeats.of(columns, np.arange(samples.size) >= n_x)
+        pvalue = repeats.pvalue if repeats else None
+        alike = pvalue is None or pvalue > REPEATS_SHARE * _LEVEL
+        thinning = repeats.thinning(rng) if repeats and alike else None
+    if thinning is None:
+        return samples
+    kept = thinning.kept
+    return samples.take(kept[kept < n_x], kept[kept >= n_x] - n_x)
 
 
 def thinned_pairs(columns: Sequence[Array], n: int, rng: np.random.Generator) -> Thinning | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._core.activations import Activation
 from .._core.samples import TwoSamples
 from .._core.scaling import standard_deviations
 from .._core.types import Array
@@ -35,7 +36,8 @@ class GapSearch:
 
     def run(self, max_steps: int, progress: bool) -> Maximum:
         objective, starts, rows = self._objective, self._starts, self._rows
-        if not (objective.discontinuous and objective.bias):
+        is_step = isinstance(objective.activation, Activation) and objective.discontinuous
+        if not (is_step and objective.bias):
             return _search(objective, starts, rows, self._rng, max_steps, progress)
         # A step ignores the length of θ, so it can be sought on standardised columns.
         centre, scales = rows.mean(axis=0), standard_deviations(rows)

@@ -8,8 +8,11 @@ from typing import Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from .._core.activations import Activation, derivative
-from .._core.types import Array
+from .._core.types import Array, Vectorised
 from .._sums.activation import activate
+
+# The ends of a window, and between them the middles of its quarters.
+_WINDOW = (-1, -0.75, -0.25, 0.25, 0.75, 1)
 
 
 class Splittable(Protocol):
@@ -79,9 +82,14 @@ def best_of(directions: Array, values: Array) -> Maximum:
     return Maximum(directions[best], values[np.arange(len(values)), best])
 
 
-def smoothed(activation: Activation, z: Array, widths: Array) -> tuple[Array, Array]:
-    """σ(z) and σ′(z). A step has no useful σ′, so it is smoothed over each column's width."""
-    if activation.alpha > 0:
+def smoothed(activation: Vectorised, z: Array, widths: Array) -> tuple[Array, Array]:
+    """σ(z) and σ′(z). A jump has no useful σ′, so it is smoothed over each column's width."""
+    if not isinstance(activation, Activation) and widths.any():
+        # The mean of σ over a window, and the slope of that mean.
+        half = 2 * widths.astype(z.dtype)
+        low, *inner, high = (activate(activation, z + own * half) for own in _WINDOW)
+        return np.mean(inner, axis=0), (high - low) / (2 * half)
+    if not isinstance(activation, Activation) or activation.alpha > 0:
         return activate(activation, z.copy()), activate(derivative(activation), z.copy())
     a, b = activation.a, activation.b
     widths = widths.astype(z.dtype)

@@ -1,12 +1,13 @@
 """The moment gap, the projected Wasserstein distance and the Stein field, as objectives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .._core.activations import Activation, derivative, preactivations
+from .._core.activations import Activation, derivative, jumps, preactivations
 from .._core.samples import Sample, TwoSamples
-from .._core.types import Array
+from .._core.types import Array, Vectorised
 from .._sums.activation import activate
 from .._sums.exact_transport import frame_gradients
 from .._sums.features import feature_sums
@@ -17,18 +18,20 @@ from .objective import Objective, smoothed
 
 # In units of the median noise. Without it a feature that few rows touch would win by chance.
 _NOISE_FLOOR = 0.5
+# A central difference spreads the jump of a derivative over less than this.
+_DIFFERENCE_WIDTH = 4e-4
 
 
 @dataclass(frozen=True)
 class GapObjective(Objective[TwoSamples]):
     """g(θ) = E_x σ(⟨θ, x̃⟩) − E_y σ(⟨θ, ỹ⟩)."""
 
-    activation: Activation
+    activation: Vectorised
     bias: bool
 
-    @property
+    @cached_property
     def discontinuous(self) -> bool:
-        return self.activation.alpha == 0
+        return any(jumps(self.activation, s.points, self.bias) for s in (self.data.x, self.data.y))
 
     def values(self, directions: Array, progress: bool = False) -> Array:
         return moment_gaps(self.data, directions, self.activation, progress)[None]
@@ -93,9 +96,11 @@ class FrameObjective(Objective[TwoSamples]):
 class SteinObjective(Objective[SteinField]):
     """G(θ), with a target for each coordinate."""
 
-    @property
+    @cached_property
     def discontinuous(self) -> bool:
-        return self.data.operator.activation.alpha == int(self.data.operator.by_parts)
+        operator = self.data.operator
+        roughest = derivative(operator.activation) if operator.by_parts else operator.activation
+        return jumps(roughest, self.data.points, operator.bias, _DIFFERENCE_WIDTH)
 
     def values(self, directions: Array, progress: bool = False) -> Array:
         return self.data.means(directions, progress)
@@ -120,9 +125,12 @@ class SteinObjective(Objective[SteinField]):
                 total = np.einsum("rm,rm->m", value, factors)
                 return np.vstack([total, x.T @ slope, np.ones_like(x[:, 0]) @ slope])
             slope, second = smoothed(derivative(activation), z, widths[columns])
-            # σ = z σ′ / α also holds the smoothed σ to its smoothed derivative.
-            term = terms(z * slope / activation.alpha, slope)
-            by_z = terms((slope + z * second) / activation.alpha, second)
+            if isinstance(activation, Activation):
+                # σ = z σ′ / α also holds the smoothed σ to its smoothed derivative.
+                value, rise = z * slope / activation.alpha, (slope + z * second) / activation.alpha
+            else:
+                value, rise = smoothed(activation, z, widths[columns])
+            term, by_z = terms(value, slope), terms(rise, second)
             # w also appears outside z, in the factor of σ′.
             by_normal = x.T @ (by_z - slope * x[:, own] if operator.on_sphere else by_z)
             by_normal[own, np.arange(len(own))] += slope.sum(axis=0)

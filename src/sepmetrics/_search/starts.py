@@ -17,11 +17,11 @@ _RANKING_ROWS = 4096
 _RUNNERS_UP = 3
 
 
-def check_searchable(rows: int, dim: int) -> None:
+def check_searchable(rows: int, dim: int, remedy: str = "pass directions") -> None:
     if min(rows, dim) > _MAX_RANK:
         raise ValueError(
             f"x has {dim:,} columns, and the search is limited to {_MAX_RANK:,} unless the rows "
-            "are fewer than that: reduce the dimension, or pass directions"
+            f"are fewer than that: reduce the dimension, or {remedy}"
         )
 
 

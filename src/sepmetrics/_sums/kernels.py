@@ -1,24 +1,59 @@
 """Tiled sums over a kernel's entries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from .._core.activations import Activation
+from .._core.samples import Sample
 from .._core.threads import spans, thread_map
-from .._core.types import Array
+from .._core.types import Array, Kernel, Vectorised
 from .._core.validation import check_result
 from .._formulas.kernel import feature_kernel, polar, profile_peak
+from ..sphere._kernels import GAUSSIAN_RATES, checked_gram
 
 KernelTile = Callable[[slice, slice], Array]
 MAX_KERNEL_ROWS = 100_000
 _TILE_SIDE = 256
 
 
-def gram_tiles(x: Array, y: Array, activation: Activation, bias: bool) -> KernelTile:
+def gram_tiles(
+    x: Array, y: Array, activation: Activation, bias: bool, tangent: bool = False
+) -> KernelTile:
     left = polar(x.astype(np.float64, copy=False), bias)
     right = left if y is x else polar(y.astype(np.float64, copy=False), bias)
-    return lambda rows, columns: feature_kernel(activation, left.take(rows), right.take(columns))
+    return lambda rows, columns: feature_kernel(
+        activation, left.take(rows), right.take(columns), tangent
+    )
+
+
+def pooled_tiles(pooled: Sample, activation: Vectorised, bias: bool, kernel: Kernel) -> KernelTile:
+    """Of any kernel on the pooled rows. Their weights set the widths of the Gaussian one."""
+    points = pooled.points.astype(np.float64, copy=False)
+    if callable(kernel):
+        return lambda rows, columns: checked_gram(kernel, points[rows], points[columns])
+    if kernel != "gaussian":
+        assert isinstance(activation, Activation)
+        return gram_tiles(points, points, activation, bias, tangent=kernel == "ntk")
+    scaled = (points - pooled.mean()) / (mean_radius([pooled]) or 1.0)
+    squares = np.einsum("ij,ij->i", scaled, scaled)
+
+    def tile(rows: slice, columns: slice) -> Array:
+        distances = squares[rows, None] + squares[columns] - 2 * scaled[rows] @ scaled[columns].T
+        return np.mean([np.exp(-rate * distances) for rate in GAUSSIAN_RATES], axis=0)
+
+    return tile
+
+
+def mean_radius(samples: Sequence[Sample]) -> float:
+    """The mean distance of a row from the centre, where all the samples count alike."""
+    centre = np.mean([sample.mean() for sample in samples], axis=0)
+    parts = (
+        sample.weights[rows] @ np.linalg.norm(sample.points[rows] - centre, axis=1)
+        for sample in samples
+        for rows in sample.tiles()
+    )
+    return float(sum(parts)) / len(samples)
 
 
 def gram_matrix(tile: KernelTile, shape: tuple[int, int], progress: bool) -> Array:

@@ -86,7 +86,16 @@ class SteinField:
 
         return np.concatenate([terms(rows) for rows in spans(self.size, 1024)])
 
-    def kernel_tiles(self) -> KernelTile:
+    def kernel_tiles(self, thetas: Array | None = None) -> KernelTile:
+        """The closed form; or the mean over `thetas`, which take the coordinates in turn."""
+        if thetas is not None:
+            coordinates = np.arange(len(thetas)) % self.dim
+
+            def terms(rows: slice) -> Array:
+                z = preactivations(self.points[rows], thetas)
+                return own_terms(self._parts(rows, thetas, z), coordinates)
+
+            return lambda rows, columns: terms(rows) @ terms(columns).T * (self.dim / len(thetas))
         x = polar(self.points.astype(np.float64, copy=False), self.operator.bias)
         drift = self.drift.astype(np.float64, copy=False)
         return lambda rows, columns: stein_kernel(

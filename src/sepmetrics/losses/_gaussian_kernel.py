@@ -11,14 +11,13 @@ from .._core.namespaces import namespace
 from .._core.types import Tensor
 from .._core.validation import as_integer, as_real, check_flags
 from .._formulas.power_mean import root
+from ..sphere._kernels import GAUSSIAN_RATES
 from ._ascent import values_and_directions
 from ._frameworks import full_precision, stop_gradient
 from ._inputs import Batch, as_directions, as_loss, as_samples, centred, check_two_rows, like_given
 from ._kernel_sums import check_kernel_rows, gaussian_squared
 from ._objectives import BatchLineObjective
 
-# 1 / 2σ² for each default width σ, in units of the batch's radius: from √2 down to 1 / √8.
-_RATES = (0.25, 0.5, 1.0, 2.0, 4.0)
 # The learned term's weight. More would find a hidden axis sooner, and lose variety on real data.
 _LEARNED = 0.15
 
@@ -73,7 +72,7 @@ def mmd(
         samples = centred(*samples)
         if rates is None:
             samples = _scaled(samples, stop_gradient(_radius(*samples)))
-        square = gaussian_squared(*samples, rates or _RATES, unbiased)
+        square = gaussian_squared(*samples, rates or GAUSSIAN_RATES, unbiased)
         return as_loss(square if squared else root(square, 2), x, y)
 
 
@@ -120,7 +119,7 @@ def combined(
         samples = centred(*samples)
         normals, radius = as_directions(directions, samples[0].points, False), _radius(*samples)
         distances, moved = values_and_directions(BatchLineObjective(samples, 1), normals, steps)
-        fixed = radius * root(gaussian_squared(*_scaled(samples, radius), _RATES, False), 2)
+        fixed = radius * root(gaussian_squared(*_scaled(samples, radius), GAUSSIAN_RATES, False), 2)
         learned = namespace(x).max(distances, axis=(-2, -1))
         return as_loss(fixed + _LEARNED * learned, x, y), like_given(moved, directions)
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._core.activations import Activation
 from .._core.precision import kernel_cancels
 from .._core.result_types import F2Result
-from .._core.types import Array, Vectorised
+from .._core.types import Array, Kernel, Vectorised
 from .._core.validation import as_integer, check_choice
 from .._formulas.estimates import root_of
 from .._sums.kernels import MAX_KERNEL_ROWS
@@ -17,20 +17,21 @@ from ._control_variates import Mean
 from ._directions import draw_directions
 
 DEFAULT_FEATURES = 4096
+# More would bring the statistic of a test nearer to its metric, and take longer.
+TEST_FEATURES = 1024
 _AUTO_KERNEL_ROWS = 10_000
 
 # A mean over directions is no estimate if under this share of them see the data at all.
 _MIN_HIT_SHARE = 0.005
 
+_KERNEL_ONLY = (("auto", "uniform", None), ("kernel", "uniform", None))
+_LOST = "x and y that differ by under a millionth of their size"
+
 Result = TypeVar("Result")
 
 
-def kernel_obstacle(activation: Vectorised, bias: bool, measure: str, *arrays: Array) -> str | None:
-    """Whatever rules the kernel out before it is summed."""
-    if not isinstance(activation, Activation):
-        return "a callable activation"
-    if measure != "uniform":
-        return f"measure={measure!r}"
+def kernel_obstacle(bias: bool, *arrays: Array) -> str | None:
+    """Whatever in the rows rules the features' kernel out before it is summed."""
     if (rows := sum(map(len, arrays))) > MAX_KERNEL_ROWS:
         return f"{rows:,} rows, above its limit of {MAX_KERNEL_ROWS:,}"
     if kernel_cancels(bias, *arrays):
@@ -51,6 +52,7 @@ def kernel_or_features(
     n_features: int | None = None,
     default_features: int = DEFAULT_FEATURES,
     directions: Array | None = None,
+    kernel: Kernel = None,
 ) -> Result:
     """Run the method that is asked for, or that suits the rows in `arrays`.
 
@@ -59,13 +61,33 @@ def kernel_or_features(
     """
     check_choice("method", method, ("auto", "kernel", "features"))
     count = default_features if n_features is None else as_integer("n_features", n_features, 1)
-    given = directions is not None
-    obstacle = "directions" if given else kernel_obstacle(activation, bias, measure, *arrays)
+    if kernel is not None:
+        if (method, measure, n_features) not in _KERNEL_ONLY or directions is not None:
+            raise ValueError(
+                "kernel has no random features, so it takes no method='features', measure, "
+                "n_features or directions"
+            )
+        if (rows := sum(map(len, arrays))) > MAX_KERNEL_ROWS:
+            raise ValueError(
+                f"kernel is limited to {MAX_KERNEL_ROWS:,} rows in all, got {rows:,}: subsample"
+            )
+        if (result := by_kernel()) is None:
+            raise ValueError(
+                f"kernel={kernel!r} cannot be used with {_LOST}: centre and scale both"
+            )
+        return result
+
+    if directions is not None:
+        obstacle: str | None = "directions"
+    elif not isinstance(activation, Activation):
+        obstacle = "a callable activation"
+    else:
+        obstacle = kernel_obstacle(bias, *arrays) if measure == "uniform" else f"{measure=}"
     small = n_features is None and sum(map(len, arrays)) <= _AUTO_KERNEL_ROWS
     if not obstacle and (method == "kernel" or (method == "auto" and small)):
         if (result := by_kernel()) is not None:
             return result
-        obstacle = "x and y that differ by under a millionth of their size"
+        obstacle = _LOST
     if method == "kernel":
         raise ValueError(f"method='kernel' cannot be used with {obstacle}: use method='features'")
     if directions is not None:

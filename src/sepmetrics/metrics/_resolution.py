@@ -4,7 +4,7 @@ import numpy as np
 
 from .._core.activations import Activation, preactivations, sigma
 from .._core.samples import Sample, TwoSamples
-from .._core.types import Array, Vectorised
+from .._core.types import Array, Kernel, Vectorised
 from .._sums.gaps import feature_means, moment_gaps
 from .._sums.kernels import typical_entry
 from ..sphere._sampling import uniform_rows
@@ -15,12 +15,16 @@ _ENOUGH_GAPS = 20
 
 
 def kernel_lost_a_difference(
-    samples: TwoSamples, activation: Activation, bias: bool, plug_in: float
+    samples: TwoSamples, activation: Vectorised, bias: bool, kernel: Kernel, plug_in: float
 ) -> bool:
     """Whether F2² has under 3 good digits, as when the samples share a huge column or row."""
+    if kernel not in (None, "ntk"):
+        return False
+    assert isinstance(activation, Activation)
     typical = typical_entry(samples.pooled(), activation, bias)
     # A step's kernel is linear in the angle, and arccos keeps half the digits of a small one.
-    if abs(plug_in) >= (1e-13 if activation.alpha else 1e-7) * typical:
+    has_step = activation.alpha == (kernel == "ntk")
+    if abs(plug_in) >= (1e-7 if has_step else 1e-13) * typical:
         return False
     # Gaps are not squared, so a few of them tell a lost difference from a true 0.
     thetas = uniform_rows(_PROBES, samples.dim + bias, np.random.default_rng(0))

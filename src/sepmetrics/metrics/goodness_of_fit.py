@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,8 @@ from .._search.objectives import SteinObjective
 from .._search.selection import select
 from .._search.stein import SteinSearch, check_stein_searchable
 from .._sums.stein_field import SteinField
-from ._f2_method import kernel_obstacle
+from ._directions import draw_directions
+from ._f2_method import TEST_FEATURES, kernel_obstacle
 from ._statistics.f2 import stein_squares, studentised_stein_squares
 from ._statistics.means import signed_mean, studentised_mean
 from .stein import as_stein_field
@@ -37,7 +39,7 @@ def goodness_of_fit_test(
     *,
     domain: str,
     metric: str = "f2",
-    activation: Activation = RELU,
+    activation: Vectorised = RELU,
     bias: bool = True,
     holdout: float = 0.5,
     n_resamples: int = 999,
@@ -59,7 +61,8 @@ def goodness_of_fit_test(
         metric: for `"f2"` the statistic is the unbiased squared discrepancy (12), on up to 100,000
             rows. For `"f1"` a test field is learned on some rows, and the statistic is its mean
             Stein term on the others.
-        activation: σ, an `Activation` with α ≥ 1.
+        activation: σ, an `Activation` with α ≥ 1 or any continuous vectorised callable. The kernel
+            of a callable is a mean over about 1024 random features.
         bias: whether features have an offset. Without it ReLU features on the sphere are blind to
             every even degree from 4 up.
         holdout: the fraction of rows that a learned field is tested on.
@@ -101,20 +104,26 @@ def goodness_of_fit_test(
 
     if field.size < 2:
         raise ValueError("x must have from 2 rows up for metric='f2', got 1")
-    if obstacle := kernel_obstacle(activation, field.operator.bias, "uniform", field.points):
+    bias, closed_form = field.operator.bias, isinstance(activation, Activation)
+    if obstacle := kernel_obstacle(bias, field.points):
         raise ValueError(
             f"x does not suit the kernel of metric='f2', with {obstacle}: use metric='f1'"
         )
-    squares, scale = stein_squares(field, sign_flips(field.size, count, rng), progress)
+    thetas = None
+    if not closed_form:
+        features = field.dim * math.ceil(TEST_FEATURES / field.dim)
+        thetas = draw_directions("reduce the columns", features, field.dim, bias, "uniform", rng)
+    signs = sign_flips(field.size, count, rng)
+    squares, scale = stein_squares(field.kernel_tiles(thetas), signs, progress)
+    # A feature that may grow faster than a line has heavy tails.
     if (
-        activation.alpha > 1
+        getattr(activation, "alpha", math.inf) > 1
         and field.size <= _SMALL_KERNEL_ROWS
         and (gaussian := _gaussian_draws(field, _POOL_FACTOR * field.size, rng))
     ):
         subsets = permutations(np.arange(gaussian.size) < field.size, count, rng)[:, 1:]
-        squares[1:] = _largest(
-            squares[1:], squares[1:].std() * studentised_stein_squares(gaussian, subsets)
-        )
+        studentised = studentised_stein_squares(gaussian.kernel_tiles(thetas), subsets)
+        squares[1:] = _largest(squares[1:], squares[1:].std() * studentised)
     return ranked(squares, scale)
 
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from .._core.activations import RELU, Activation, check_homogeneous, check_vectorised
 from .._core.arrays import as_directions
 from .._core.result_types import F1Result, F2Result, Witness
-from .._core.samples import TwoSamples, as_two_samples
-from .._core.types import Array, Seed, Vectorised
+from .._core.samples import Sample, TwoSamples, as_two_samples
+from .._core.types import Array, Kernel, Seed, Vectorised
 from .._core.validation import as_estimator_rng, as_holdout, check_choice, check_flags, check_memory
 from .._formulas.estimates import u_statistic
 from .._search.gap import GapSearch
@@ -20,7 +20,8 @@ from .._search.objectives import GapObjective
 from .._search.selection import maximise
 from .._search.starts import check_searchable
 from .._sums.gaps import feature_means, gaps_and_noise, moment_gaps
-from .._sums.kernels import gram_matrix, gram_tiles, quadratic_forms
+from .._sums.kernels import KernelTile, gram_matrix, gram_tiles, pooled_tiles, quadratic_forms
+from ..sphere._kernels import check_kernel
 from ._control_variates import Mean
 from ._directions import MEASURES
 from ._f2_method import check_unbiased, features_result, kernel_or_features, kernel_result
@@ -35,7 +36,7 @@ def f1_ipm(
     x: ArrayLike,
     y: ArrayLike,
     *,
-    activation: Activation = RELU,
+    activation: Vectorised = RELU,
     bias: bool = True,
     directions: ArrayLike | None = None,
     holdout: float = 0.0,
@@ -52,7 +53,7 @@ def f1_ipm(
 
     Args:
         x, y: the samples, (n_x, d) and (n_y, d).
-        activation: σ, an `Activation`.
+        activation: σ, an `Activation` or any vectorised callable.
         bias: whether x̃ is (x, 1), so that θ has D = d + 1 entries, or x itself.
         directions: (m, D). If given, the best of them is taken in place of a search.
         holdout: the fraction of rows kept out of the fit and used for the value, which is then
@@ -83,7 +84,7 @@ def f1_ipm(
     >>> result.value, result.witness([3.0])
     (2.0, array([3.]))
     """
-    check_homogeneous(activation, "f1_ipm")
+    check_vectorised(activation)
     check_flags(bias=bias)
     holdout, rng = as_holdout(holdout), as_estimator_rng(rng)
     level = as_confidence_level(confidence_level, holdout)
@@ -121,6 +122,7 @@ def f2_ipm(
     *,
     activation: Vectorised = RELU,
     bias: bool = True,
+    kernel: Kernel = None,
     measure: str = "uniform",
     method: str = "auto",
     n_features: int | None = None,
@@ -141,6 +143,10 @@ def f2_ipm(
         x, y: the samples, (n_x, d) and (n_y, d).
         activation: σ, an `Activation`, or with features any vectorised callable.
         bias: whether x̃ is (x, 1), so that θ has D = d + 1 entries, or x itself.
+        kernel: another fixed kernel in place of the features' own, on up to 100,000 rows in all.
+            `"ntk"` is the neural tangent kernel of the same features, k + ⟨x̃, ỹ⟩ k′ / (D + 2α − 2),
+            where k′ is the kernel of σ′. `"gaussian"` is the kernel of `losses.mmd`. A callable
+            maps (m, d) and (n, d) rows to their (m, n) Gram matrix. The last two have no σ or bias.
         measure: the law of θ, `"uniform"` or `"arcsine"` (equation (19)).
         method: `"kernel"` is the closed form, in O(n²) time, for up to 100,000 rows in all.
             `"features"` averages over directions. `"auto"` takes the kernel where it applies,
@@ -182,6 +188,7 @@ def f2_ipm(
     if measure == "arcsine" and not bias:
         raise ValueError("measure='arcsine' is a law of the bias, so it needs bias=True")
     samples = as_two_samples(x, y, x_weights, y_weights, paired)
+    check_kernel(kernel, activation, samples.x.points)
     if unbiased:
         check_unbiased("x", samples.x.weights)
         check_unbiased("y", samples.y.weights)
@@ -191,13 +198,14 @@ def f2_ipm(
         given = as_directions(directions, samples.dim, bias, samples.columns)
 
     def by_kernel() -> F2Result | None:
-        assert isinstance(activation, Activation)
-        squared, plug_in = _kernel_squared(samples, activation, bias, unbiased, progress)
-        lost = kernel_lost_a_difference(samples, activation, bias, plug_in)
+        pooled = Sample(samples.pooled(), np.append(samples.x.weights, samples.y.weights) / 2)
+        tile = pooled_tiles(pooled, activation, bias, kernel)
+        squared, plug_in = _kernel_squared(samples, tile, unbiased, progress)
+        lost = kernel_lost_a_difference(samples, activation, bias, kernel, plug_in)
         if lost or level is None:
             return None if lost else kernel_result(squared, unbiased)
-        blocks, pooled = Blocks.draw(sides, samples.paired, rng), samples.pooled()
-        gram = blocks.kernel_gram(gram_tiles(pooled, pooled, activation, bias), progress)
+        blocks = Blocks.draw(sides, samples.paired, rng)
+        gram = blocks.kernel_gram(tile, progress)
         return replace(kernel_result(squared, unbiased), interval=blocks.interval(gram, level))
 
     def by_features(thetas: Array) -> tuple[F2Result, float]:
@@ -235,6 +243,7 @@ def f2_ipm(
         method=method,
         n_features=n_features,
         directions=given,
+        kernel=kernel,
         rng=rng,
     )
 
@@ -282,12 +291,10 @@ def f2_kernel(
 
 
 def _kernel_squared(
-    samples: TwoSamples, activation: Activation, bias: bool, unbiased: bool, progress: bool
+    samples: TwoSamples, tile: KernelTile, unbiased: bool, progress: bool
 ) -> tuple[float, float]:
     """F2², and the plug-in F2² that shows how much of the kernel's entries cancelled."""
-    pooled, x, y = samples.pooled(), samples.x, samples.y
-    tile = gram_tiles(pooled, pooled, activation, bias)
-    n = len(x)
+    x, y, n = samples.x, samples.y, len(samples.x)
     if unbiased and samples.paired:
 
         def difference(rows: slice, columns: slice) -> Array:

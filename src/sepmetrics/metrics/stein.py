@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.activations import RELU, Activation, check_homogeneous
+from .._core.activations import RELU, check_vectorised, jumps
 from .._core.arrays import as_directions, as_points, check_on_sphere
 from .._core.labelled_axes import aligned
 from .._core.precision import working_precision
@@ -34,7 +34,7 @@ def f1_stein(
     score: Vectorised | ArrayLike,
     *,
     domain: str,
-    activation: Activation = RELU,
+    activation: Vectorised = RELU,
     bias: bool | None = None,
     sample_score: Vectorised | ArrayLike | None = None,
     directions: ArrayLike | None = None,
@@ -52,9 +52,9 @@ def f1_stein(
         x: the (n, d) sample.
         score: the gradient of the model's log density: a callable on (n, d) points, or its values.
         domain: `"euclidean"` or `"sphere"`.
-        activation: σ, an `Activation`.
+        activation: σ, an `Activation` or any continuous vectorised callable.
         bias: whether features have an offset. None means no on the sphere, and yes on R^d.
-        sample_score: the sample's own score, if known. It lowers the noise, and allows α = 0.
+        sample_score: the sample's own score, if known. It lowers the noise, and lets σ jump.
         directions: (m, D). If given, each coordinate takes the best of them.
         holdout: the fraction of rows kept out of the fit. The value is then
             ⟨G_fit / ‖G_fit‖, G_held⟩: free of the search's upward bias, and possibly negative.
@@ -105,7 +105,7 @@ def f2_stein(
     score: Vectorised | ArrayLike,
     *,
     domain: str,
-    activation: Activation = RELU,
+    activation: Vectorised = RELU,
     bias: bool | None = None,
     sample_score: Vectorised | ArrayLike | None = None,
     method: str = "auto",
@@ -128,9 +128,9 @@ def f2_stein(
         x: the (n, d) sample.
         score: the gradient of the model's log density: a callable on (n, d) points, or its values.
         domain: `"euclidean"` or `"sphere"`.
-        activation: σ, an `Activation`.
+        activation: σ, an `Activation` or any continuous vectorised callable.
         bias: whether features have an offset. None means no on the sphere, and yes on R^d.
-        sample_score: the sample's own score, if known. It lowers the noise, and allows α = 0.
+        sample_score: the sample's own score, if known. It lowers the noise, and lets σ jump.
         method, n_features, directions, unbiased: as in `f2_ipm`.
         confidence_level: if given, such as 0.95, the result's `interval` covers the population
             value, whatever the bias of `value`. It is unbounded if all rows are equal.
@@ -203,21 +203,21 @@ def f2_stein(
 
 
 def as_stein_field(
-    x: Any, score: Any, sample_score: Any, domain: str, activation: Activation, bias: bool | None
+    x: Any, score: Any, sample_score: Any, domain: str, activation: Vectorised, bias: bool | None
 ) -> SteinField:
     check_choice("domain", domain, ("sphere", "euclidean"))
-    check_homogeneous(activation, "a Stein discrepancy")
+    check_vectorised(activation)
     on_sphere, by_parts = domain == "sphere", sample_score is None
     bias = not on_sphere if bias is None else bias
     check_flags(bias=bias)
-    if by_parts and activation.alpha == 0:
-        raise ValueError(
-            "activation has alpha=0, and the Stein operator needs its derivative: use alpha >= 1, "
-            "or give sample_score to a Stein discrepancy"
-        )
     points = as_points("x", x)
     if on_sphere:
         check_on_sphere("x", points)
+    if by_parts and jumps(activation, points, bias):
+        raise ValueError(
+            "activation jumps, as with alpha=0, and the Stein operator needs its derivative: use a "
+            "continuous one, or give sample_score to a Stein discrepancy"
+        )
     (points,) = working_precision(points)
     scores = _score_values("score", score, points, x)
     if not by_parts:

@@ -8,22 +8,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.activations import (
-    RELU,
-    Activation,
-    check_homogeneous,
-    check_vectorised,
-    preactivations,
-    sigma,
-)
+from .._core.activations import RELU, Activation, check_vectorised, preactivations, sigma
 from .._core.result_types import HypothesisResult, Witness
-from .._core.samples import TwoSamples, as_two_samples, with_ties
+from .._core.samples import Sample, TwoSamples, as_two_samples, with_ties
 from .._core.scaling import standardised
-from .._core.types import Array, Seed, Vectorised
+from .._core.types import Array, Kernel, Seed, Vectorised
 from .._core.validation import as_estimator_rng, as_test_holdout, check_choice, check_flags
 from .._resampling.nulls import as_resample_count, sample_labels
 from .._resampling.pvalues import ranked
-from .._resampling.repeats import REPEATS_SHARE, Repeats, thinned_pairs
+from .._resampling.repeats import counted_once
 from .._search.gap import GapSearch
 from .._search.geometry import usable
 from .._search.objectives import GapObjective, LineObjective
@@ -31,20 +24,18 @@ from .._search.selection import select
 from .._search.starts import check_searchable
 from .._search.transport import LineSearch
 from .._sums.activation import activate
-from .._sums.kernels import typical_entry
+from .._sums.kernels import pooled_tiles, typical_entry
+from ..sphere._kernels import check_kernel
 from ._directions import draw_directions
-from ._f2_method import kernel_or_features
+from ._f2_method import TEST_FEATURES, kernel_or_features
 from ._importance import importance
 from ._resolution import hit_share, kernel_lost_a_difference
 from ._statistics.f2 import feature_gaps, kernel_gap_squares
 from ._statistics.means import mean_gap
 from ._statistics.sliced import sliced_distances
 
-# More features or slices bring a statistic nearer to its metric, and take longer.
-_FEATURES = 1024
+# More slices bring the statistic nearer to its metric, and take longer.
 _SLICES = 128
-# Repeats are judged at this level, since the test is not told its own.
-_LEVEL = 0.05
 # Every slice makes a pass over all the labels.
 _MAX_SLICED_LABELS = 2 * 10**9
 
@@ -56,6 +47,7 @@ def two_sample_test(
     metric: str = "f1",
     activation: Vectorised = RELU,
     bias: bool = True,
+    kernel: Kernel = None,
     standardize: bool = True,
     holdout: float = 0.5,
     paired: bool = False,
@@ -74,8 +66,10 @@ def two_sample_test(
             permute only the others, so the level is exact. `"f2"` (3) and `"sliced"` (17) permute
             all rows. F2 is the plug-in value by its kernel, or by 1024 features above 10,000
             rows; sliced is W_1 on 128 lines.
-        activation: σ, for `"f1"` and `"f2"`.
+        activation: σ, for `"f1"` and `"f2"`: an `Activation` or any vectorised callable.
         bias: whether their features have an offset, as in `f1_ipm`.
+        kernel: for `"f2"`, another fixed kernel, as in `f2_ipm`. The Gaussian one takes its widths
+            from the pooled rows.
         standardize: whether to give each pooled column variance 1, and with a bias mean 0. The
             statistic is then in those units.
         holdout: the fraction of rows that a learned direction is tested on.
@@ -101,8 +95,8 @@ def two_sample_test(
     """
     check_choice("metric", metric, ("f1", "f2", "sliced", "max_sliced"))
     check_vectorised(activation)
-    if metric == "f1":
-        check_homogeneous(activation, "metric='f1'")
+    if kernel is not None and metric != "f2":
+        raise ValueError(f"kernel is for metric='f2', but metric is {metric!r}")
     check_flags(bias=bias, standardize=standardize)
     learned = metric in ("f1", "max_sliced")
     holdout, rng = as_test_holdout(holdout, learned), as_estimator_rng(rng)
@@ -115,12 +109,13 @@ def two_sample_test(
             f"n_resamples = {count:,} on {samples.size:,} rows is past the limit of "
             f"{_MAX_SLICED_LABELS:,} labels for metric='sliced': lower n_resamples, or subsample"
         )
-    samples, centre, gains = _rescaled(_counted_once(samples, rng), standardize, bias)
+    samples, centre, gains = _rescaled(counted_once(samples, rng), standardize, bias)
+    check_kernel(kernel, activation, samples.x.points)
     fit, held = samples.split(holdout, rng) if learned else (samples, samples)
     labels = sample_labels(len(held.x), len(held.y), held.paired, count, rng)
 
     if metric == "f2":
-        return _f2_test(samples, activation, bias, labels, rng, progress)
+        return _f2_test(samples, activation, bias, kernel, labels, rng, progress)
     if metric == "sliced":
         # One column has only one line.
         slices = _SLICES if samples.dim > 1 else 1
@@ -133,7 +128,6 @@ def two_sample_test(
         best = select(LineObjective(fit, 1), LineSearch, LineObjective.ratios, rng, progress)
         result = _sliced_test(held, best.directions, labels, progress)
     else:
-        assert isinstance(activation, Activation)
         prepare = partial(GapSearch, score=GapObjective.ratios)
         best = select(
             GapObjective(fit, activation, bias), prepare, GapObjective.ratios, rng, progress
@@ -155,25 +149,6 @@ def two_sample_test(
     )
 
 
-def _counted_once(samples: TwoSamples, rng: np.random.Generator) -> TwoSamples:
-    """With one row, or one pair, from each set of copies.
-
-    If one sample plainly repeats its rows more, that is a difference, and all rows stay to show it.
-    """
-    columns, n_x = list(samples.pooled().T), len(samples.x)
-    if samples.paired:
-        thinning = thinned_pairs(columns, n_x, rng)
-    else:
-        repeats = Repeats.of(columns, np.arange(samples.size) >= n_x)
-        pvalue = repeats.pvalue if repeats else None
-        alike = pvalue is None or pvalue > REPEATS_SHARE * _LEVEL
-        thinning = repeats.thinning(rng) if repeats and alike else None
-    if thinning is None:
-        return samples
-    kept = thinning.kept
-    return samples.take(kept[kept < n_x], kept[kept >= n_x] - n_x)
-
-
 def _rescaled(
     samples: TwoSamples, standardize: bool, bias: bool
 ) -> tuple[TwoSamples, Array, Array]:
@@ -191,6 +166,7 @@ def _f2_test(
     samples: TwoSamples,
     activation: Vectorised,
     bias: bool,
+    kernel: Kernel,
     labels: Array,
     rng: np.random.Generator,
     progress: bool,
@@ -201,11 +177,17 @@ def _f2_test(
         return replace(result, statistic=float(roots[0]), null_distribution=roots[1:])
 
     def by_kernel() -> HypothesisResult | None:
-        assert isinstance(activation, Activation)
-        squares = kernel_gap_squares(samples, activation, bias, labels, progress)
-        if kernel_lost_a_difference(samples, activation, bias, squares[0]):
+        # Even weights keep the kernel from depending on the labels.
+        pooled = Sample.even(samples.pooled())
+        tile = pooled_tiles(pooled, activation, bias, kernel)
+        squares = kernel_gap_squares(samples, tile, labels, progress)
+        if kernel_lost_a_difference(samples, activation, bias, kernel, squares[0]):
             return None
-        return ranked_roots(squares, typical_entry(samples.pooled(), activation, bias))
+        if kernel in (None, "ntk"):
+            assert isinstance(activation, Activation)
+            return ranked_roots(squares, typical_entry(pooled.points, activation, bias))
+        some = slice(min(samples.size, 256))
+        return ranked_roots(squares, float(np.abs(tile(some, some)).mean()))
 
     def by_features(thetas: Array) -> tuple[HypothesisResult, float]:
         gaps = feature_gaps(samples, activation, thetas, labels, progress)
@@ -221,7 +203,8 @@ def _f2_test(
         [samples.x.points, samples.y.points],
         activation=activation,
         bias=bias,
-        default_features=_FEATURES,
+        default_features=TEST_FEATURES,
+        kernel=kernel,
         rng=rng,
     )
 

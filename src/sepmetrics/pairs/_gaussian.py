@@ -14,6 +14,7 @@ from .._core.arrays import as_axis
 from .._core.threads import TILE_SIZE, spans, tracked
 from .._core.types import Array, Seed
 from .._core.validation import as_integer, as_real, as_rng, check_choice, check_flags
+from ..sphere._quadrature import latitude_reach
 from ..sphere._sampling import as_row_count
 
 _QUADRATURE_NODES = 400
@@ -132,8 +133,7 @@ class GaussianPair:
 
 def _cosine_rule(power: int) -> tuple[Array, Array]:
     """Gauss–Legendre nodes and probabilities for the density ∝ cos^power on (0, π/2)."""
-    # cos^power ≤ exp(−power φ² / 2), which is e⁻⁷² at the cut.
-    end = min(math.pi / 2, 12 / math.sqrt(max(power, 1)))
+    end = latitude_reach(power)
     nodes, weights = roots_legendre(_QUADRATURE_NODES)
     angles = end * (nodes + 1) / 2
     weights = weights * np.cos(angles) ** power

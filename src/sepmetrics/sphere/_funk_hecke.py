@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import gammasgn
 
 from .._core.activations import Activation, check_vectorised, derivative
@@ -25,7 +28,11 @@ from ._quadrature import RESOLUTION, adaptive_mean
 _WORST_ERROR = float(np.finfo(np.float32).eps)
 
 
-def funk_hecke(activation: Vectorised, degree: int, dim: int) -> float:
+@overload
+def funk_hecke(activation: Vectorised, degree: int, dim: int) -> float: ...
+@overload
+def funk_hecke(activation: Vectorised, degree: Sequence[int] | Array, dim: int) -> Array: ...
+def funk_hecke(activation: Vectorised, degree: ArrayLike, dim: int) -> float | Array:
     """The eigenvalue λ with E σ(⟨θ, x⟩) Y(x) = λ Y(θ) for harmonics Y of degree k, equation (46).
 
     λ = E σ(t) P_{k,d}(t), t one coordinate of a uniform point. An `Activation` has a closed
@@ -34,16 +41,23 @@ def funk_hecke(activation: Vectorised, degree: int, dim: int) -> float:
 
     Args:
         activation: σ, an `Activation` or any vectorised callable.
-        degree: the degree k.
+        degree: the degree k, or an array of degrees.
         dim: the dimension d of the space around the sphere, at least 2.
+
+    Returns:
+        A float, or for an array of degrees an array of its shape.
 
     >>> from sepmetrics import Activation
     >>> round(funk_hecke(Activation(), 2, 3), 12)
     0.0625
+    >>> funk_hecke(Activation(), [0, 1, 3], 3).round(4)
+    array([0.25  , 0.1667, 0.    ])
     """
     check_vectorised(activation)
-    sign, log_size = log_funk_hecke(activation, *as_degree_and_dim(degree, dim))
-    return sign * math.exp(log_size)
+    degrees = np.asarray(degree, dtype=object)
+    logs = (log_funk_hecke(activation, *as_degree_and_dim(own, dim)) for own in degrees.flat)
+    values = [sign * math.exp(log_size) for sign, log_size in logs]
+    return np.reshape(values, degrees.shape) if degrees.ndim else values[0]
 
 
 def log_funk_hecke(activation: Vectorised, degree: int, dim: int) -> tuple[float, float]:

@@ -45,6 +45,13 @@ def n_harmonics(degree: int, dim: int) -> int:
     return math.comb(k + d - 1, k) - (math.comb(k + d - 3, k - 2) if k >= 2 else 0)
 
 
+def log_harmonic_counts(max_degree: int, dim: int) -> Array:
+    """log N_{k,d} for k from 0 up, by N_k = (2k + d − 2) / k · C(k + d − 3, k − 1)."""
+    k = np.arange(1.0, max_degree + 1)
+    binomials = np.append(0, np.log1p((dim - 2) / k[:-1]).cumsum())[:max_degree]
+    return np.append(0, np.log((2 * k + dim - 2) / k) + binomials)
+
+
 def legendre_harmonic(degree: int, x: ArrayLike, *, axis: ArrayLike | None = None) -> Array:
     """The Legendre harmonic L(x) = ‖x‖^k P_{k,d}(⟨x, axis⟩ / ‖x‖) of equations (6) and (13).
 

@@ -1,11 +1,12 @@
 """Means over one coordinate t of a uniform point, worked in logarithms so that none underflows."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, xlog1py
+from scipy.special import logsumexp, roots_legendre, xlog1py
 
 from .._core.types import Array
 from ._legendre import log_density_constant, log_polynomial, polynomial, roots
@@ -62,6 +63,39 @@ def adaptive_mean(signed_log: Callable[[Array], tuple[Array, Array]], dim: int) 
         known = np.concatenate([known[:, ~unsettled], terms(halves)], axis=1)
     log_size = peak + math.log(size) + log_density_constant(dim)
     return Mean(float(parts.sum() / size), float(errors.sum() / size), float(log_size))
+
+
+gauss_rule = functools.cache(roots_legendre)
+
+
+@functools.cache
+def _unit_rule(nodes: int) -> tuple[Array, Array]:
+    points, weights = gauss_rule(nodes)
+    angles = (points + 1) * math.pi / 4
+    weights = weights * np.sin(2 * angles)
+    return np.sin(angles) ** 2, weights / weights.sum()
+
+
+def panel_rule(starts: Array, stops: Array, nodes: int) -> tuple[Array, Array]:
+    """Nodes and weights on each panel, along a new last axis.
+
+    It is Gauss's rule after the change of variable sin², which smooths a root at either end.
+    """
+    points, weights = _unit_rule(nodes)
+    widths = (stops - starts)[..., None]
+    return starts[..., None] + widths * points, widths * weights
+
+
+def cosine_rule(edges: Array, power: int, nodes: int) -> tuple[Array, Array]:
+    """Angles between the edges, and their probabilities under the density ∝ cos^power."""
+    angles, weights = (part.ravel() for part in panel_rule(edges[:-1], edges[1:], nodes))
+    weights = weights * np.exp(xlog1py(power / 2, -(np.sin(angles) ** 2)))
+    return angles, weights / weights.sum()
+
+
+def latitude_reach(power: int, deviations: float = 12) -> float:
+    """An angle past which cos^power is under exp(−deviations² / 2)."""
+    return min(math.pi / 2, deviations / math.sqrt(max(power, 1)))
 
 
 def log_mean_squares(degree: int, dim: int) -> tuple[float, float]:

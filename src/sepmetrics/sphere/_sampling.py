@@ -161,7 +161,7 @@ def sample_zonal(
 
     def log_density(t: Array) -> Array:
         with np.errstate(divide="ignore"):
-            return _log_values(density, t) if log else np.log(_density_values(density, t))
+            return log_values("density", density, t) if log else np.log(_density_values(density, t))
 
     law = tabulate(log_density, dim)
     if not log:
@@ -169,12 +169,20 @@ def sample_zonal(
     return draw([law], n, pole, rng, progress)[0]
 
 
-def _log_values(log_density: Vectorised, t: Array) -> Array:
+def log_values(name: str, log_density: Vectorised, t: Array) -> Array:
     """Checked like any other values, except that −inf is allowed."""
-    given = np.asarray(log_density(t.copy()))
-    vanishes = given == -np.inf
-    finite = np.where(vanishes, 0, given) if np.any(vanishes) else given
-    return np.where(vanishes, -np.inf, checked_call("density", lambda _: finite, t, t.shape))
+    if not callable(log_density):
+        raise ValueError(f"{name} must be callable, got {log_density!r}")
+    vanishes = np.zeros(0, dtype=bool)
+
+    def finite(heights: Array) -> Array:
+        nonlocal vanishes
+        given = np.asarray(log_density(heights))
+        vanishes = given == -np.inf
+        return np.where(vanishes, 0, given) if np.any(vanishes) else given
+
+    values = checked_call(name, finite, t, t.shape)
+    return np.where(vanishes, -np.inf, values)
 
 
 def _check_underflow(density: Vectorised, law: AngleLaw) -> None:

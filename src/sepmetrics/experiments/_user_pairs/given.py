@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._core.activations import RELU, Activation, check_homogeneous, check_vectorised
+from ..._core.activations import RELU, Activation, check_vectorised
 from ..._core.types import Array, Vectorised
 from ..._core.validation import check_flags
 
@@ -26,8 +26,6 @@ class Given(NamedTuple):
     def check_features(self) -> None:
         check_flags(bias=self.bias)
         check_vectorised(self.activation)
-        if self._uses("f1"):
-            check_homogeneous(self.activation, "F1")
 
     def features(self) -> str:
         """A line of the caption, if any series has features."""

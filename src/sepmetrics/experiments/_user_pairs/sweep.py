@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from ..._core.activations import RELU, Activation
+from ..._core.activations import RELU
 from ..._core.types import Array, Vectorised
 from ..._core.validation import as_integer, as_real, check_flags, check_memory
 from ...metrics.ipm import f1_ipm, f2_ipm
@@ -187,7 +187,6 @@ def _estimate(name: str, given: Given, x: Array, y: Array, rng: np.random.Genera
     if name == "f2_ipm":
         return f2_ipm(x, y, activation=activation, bias=bias, unbiased=True, rng=rng).squared
     if name == "f1_ipm":
-        assert isinstance(activation, Activation)
         return f1_ipm(x, y, activation=activation, bias=bias, holdout=_HOLDOUT, rng=rng).value
     if name == "sliced_wasserstein":
         return sliced_wasserstein(x, y, rng=rng).value

@@ -15,6 +15,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import block_diag
 
+from ..._core.activations import Activation, sigma
 from ..._core.samples import Sample
 from ..._core.threads import spans, thread_map
 from ..._core.types import Array
@@ -67,7 +68,12 @@ class Blocks:
     @classmethod
     def of_field(cls, field: SteinField, rng: np.random.Generator) -> Self:
         norms = polar(field.points.astype(np.float64), field.operator.bias)[1]
-        terms = field.drift * norms[:, None] ** field.operator.activation.alpha
+        activation = field.operator.activation
+        if isinstance(activation, Activation):
+            sizes = norms**activation.alpha
+        else:
+            sizes = np.abs(sigma(activation, np.stack([norms, -norms]))).max(axis=0)
+        terms = field.drift * sizes[:, None]
         return cls.draw([Sample.even(np.hstack([field.points, terms]))], False, rng)
 
     def _groups(self) -> list[tuple[int, Array]]:

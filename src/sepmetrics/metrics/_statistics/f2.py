@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from ..._core.activations import Activation
 from ..._core.samples import TwoSamples
 from ..._core.types import Array, Vectorised
 from ..._formulas.estimates import u_statistic
 from ..._sums.activation import activate
 from ..._sums.features import feature_sums
-from ..._sums.kernels import gram_tiles, quadratic_forms
-from ..._sums.stein_field import SteinField
+from ..._sums.kernels import KernelTile, quadratic_forms
 
 
 def _contrasts(samples: TwoSamples) -> Array:
@@ -18,10 +16,9 @@ def _contrasts(samples: TwoSamples) -> Array:
 
 
 def kernel_gap_squares(
-    samples: TwoSamples, activation: Activation, bias: bool, labels: Array, progress: bool = False
+    samples: TwoSamples, tile: KernelTile, labels: Array, progress: bool = False
 ) -> Array:
-    pooled = samples.pooled()
-    tile = gram_tiles(pooled, pooled, activation, bias)
+    """`tile` is over the pooled rows."""
     return quadratic_forms(tile, labels, progress, levels=_contrasts(samples))[0]
 
 
@@ -41,16 +38,15 @@ def feature_gaps(
     return feature_sums([samples.pooled()], thetas, reduce, progress)
 
 
-def stein_squares(field: SteinField, signs: Array, progress: bool = False) -> tuple[Array, float]:
+def stein_squares(tile: KernelTile, signs: Array, progress: bool = False) -> tuple[Array, float]:
     """The U-statistic of the signed Stein kernel, and the mean of its diagonal."""
-    n = field.size
-    forms, diagonal = quadratic_forms(field.kernel_tiles(), signs, progress)
+    n = len(signs)
+    forms, diagonal = quadratic_forms(tile, signs, progress)
     return u_statistic(forms / n**2, diagonal.sum() / n**2, np.full(n, 1 / n)), diagonal.mean()
 
 
-def studentised_stein_squares(field: SteinField, subsets: Array) -> Array:
+def studentised_stein_squares(tile: KernelTile, subsets: Array) -> Array:
     """The U-statistic of each 0/1 subset of the rows, over its deviation under sign flips."""
-    tile = field.kernel_tiles()
     sums, diagonal = quadratic_forms(tile, subsets)
     squares, _ = quadratic_forms(lambda rows, columns: tile(rows, columns) ** 2, subsets)
     variances = 2 * (squares - diagonal**2 @ subsets)

@@ -1,0 +1,169 @@
+"""The energy of each degree, and its permutation null, from one recurrence over tiles of cosines.
+
+Rows are dealt into strata of one tile each, and labels are permuted within a stratum. Each stratum
+draws only a few arrangements, and a resample picks one of them in every stratum. The observed
+labels are one such pick, so the level is exact, and a tile meets 32 labellings and not 1000.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.threads import thread_map
+from .._core.types import Array
+from .._resampling.nulls import sample_labels
+from ..sphere._harmonics import log_harmonic_counts
+from ..sphere._sampling import uniform_rows
+
+# Up to so many pooled rows, all their pairs count. More rows are cut into blocks, which shrink to
+# the least size as the rows grow, and only pairs within a block count.
+_WHOLE_ROWS, _LEAST_BLOCK = 20_000, 1024
+_STRATUM_ROWS, _MIN_STRATA, _ARRANGEMENTS = 256, 8, 32
+# So many uniform rows for each row of x stand for the uniform law in its permutation test.
+_UNIFORM_ROWS = 3
+# In blocks, further rows of the larger sample would thin out the pairs of the smaller one.
+_MAX_RATIO = 4
+
+
+class Energies(NamedTuple):
+    """By degree, each without its factor N_k. Column 0 of `statistics` is the observed one."""
+
+    estimates: Array
+    variances: Array
+    null_variances: Array
+    statistics: Array
+
+
+class _Stratum(NamedTuple):
+    """The rows of x come first. `picks` is the arrangement that each resample takes."""
+
+    points: Array
+    sides: Array
+    arrangements: Array
+    picks: Array
+
+
+def energies(
+    x: Array,
+    y: Array | None,
+    max_degree: int,
+    paired: bool,
+    resamples: int,
+    rng: np.random.Generator,
+    progress: bool,
+) -> Energies:
+    """E P_k(⟨x, x′⟩) + E P_k(⟨y, y′⟩) − 2 E P_k(⟨x, y⟩). Without y, only the first term is left."""
+    n_x, n_y = len(x), _UNIFORM_ROWS * len(x) if y is None else len(y)
+    x_rows, y_rows = rng.permutation(n_x), rng.permutation(n_y)
+    if n_x + n_y > _WHOLE_ROWS:
+        most = max(_WHOLE_ROWS - min(n_x, n_y), _MAX_RATIO * min(n_x, n_y))
+        x_rows, y_rows = x_rows[:most], y_rows[:most]
+    rows = len(x_rows) + len(y_rows)
+    count = math.ceil(rows / max(_LEAST_BLOCK, _WHOLE_ROWS * (_WHOLE_ROWS / rows) ** 0.75))
+    x_blocks, y_blocks = (
+        np.array_split(own, count) for own in (x_rows, x_rows if paired else y_rows)
+    )
+
+    def block(task: tuple[Array, Array, np.random.Generator]) -> Energies:
+        own, other, stream = task
+        second = uniform_rows(len(other), x.shape[1], stream) if y is None else y[other]
+        strata = _strata(x[own], second, paired, resamples, stream)
+        return _block_energies(strata, max_degree, y is None, paired, progress and count == 1)
+
+    tasks = list(zip(x_blocks, y_blocks, rng.spawn(count), strict=True))
+    sums = [np.zeros(())] * 4
+    for part in thread_map(block, tasks, progress and count > 1):
+        sums = [total + own for total, own in zip(sums, part, strict=True)]
+    return Energies(sums[0] / count, sums[1] / count**2, sums[2] / count**2, sums[3])
+
+
+def _strata(
+    x: Array, y: Array, paired: bool, resamples: int, rng: np.random.Generator
+) -> list[_Stratum]:
+    tiles = math.ceil((len(x) + len(y)) / _STRATUM_ROWS)
+    count = max(tiles, _MIN_STRATA) if tiles > 2 else 1
+    strata = []
+    for own, other in zip(np.array_split(x, count), np.array_split(y, count), strict=True):
+        points = np.vstack([own, other], dtype=np.float64)
+        # Rows that were normalised in float32 would leave a cosine above 1.
+        points /= np.linalg.norm(points, axis=1, keepdims=True)
+        drawn = _ARRANGEMENTS - 1 if count > 1 else max(resamples, _ARRANGEMENTS - 1)
+        labels = sample_labels(len(own), len(other), paired, drawn, rng)
+        picks = (
+            rng.integers(drawn + 1, size=resamples) if count > 1 else np.arange(1, resamples + 1)
+        )
+        sides = np.column_stack([labels[:, 0], 1 - labels[:, 0]]).astype(np.float64)
+        strata.append(_Stratum(points, sides, labels, np.append(0, picks)))
+    return strata
+
+
+def _block_energies(
+    strata: list[_Stratum], max_degree: int, alone: bool, paired: bool, progress: bool
+) -> Energies:
+    sides = np.vstack([stratum.sides for stratum in strata])
+    (n_x, n_y), in_x, dim = sides.sum(axis=0), sides[:, 0] > 0, strata[0].points.shape[1]
+    levels = np.array([0 if alone else -1 / n_y, 1 / n_x])
+    ends = np.cumsum([0, *(len(stratum.points) for stratum in strata)])
+
+    def strip(i: int) -> tuple[Array, Array, Array]:
+        """Stratum i against itself and each later one."""
+        row_sums = np.zeros((max_degree, len(sides), 2))
+        statistics, spreads = np.zeros((max_degree, len(strata[i].picks))), np.zeros(max_degree)
+        first, left = strata[i], levels[strata[i].arrangements]
+        for j, second in enumerate(strata[i:], i):
+            right = np.hstack([second.sides, levels[second.arrangements]])
+            cosines = first.points @ second.points.T
+            for k, tile in enumerate(_legendre_values(cosines, max_degree, dim, i == j)):
+                products = tile @ right
+                row_sums[k, ends[i] : ends[i + 1]] += products[:, :2]
+                if i == j:
+                    forms = np.einsum("ra,ra->a", left, products[:, 2:])
+                    statistics[k] += forms[first.picks]
+                    spreads[k] += forms[1:].var(ddof=1)
+                else:
+                    row_sums[k, ends[j] : ends[j + 1]] += tile.T @ first.sides
+                    forms = 2 * left.T @ products[:, 2:]
+                    statistics[k] += forms[first.picks, second.picks]
+                    spreads[k] += forms[1:, 1:].var(ddof=1)
+        return row_sums, statistics, spreads
+
+    totals = [np.zeros(())] * 3
+    for part in thread_map(strip, range(len(strata)), progress):
+        totals = [total + own for total, own in zip(totals, part, strict=True)]
+    row_sums, statistics, null_variances = totals
+    # Each row's mean over its partners: their mean is the U-statistic, and their spread its error.
+    (xx, xy), (yx, yy) = (np.moveaxis(row_sums[:, own], -1, 0) for own in (in_x, ~in_x))
+    if alone:
+        terms = [xx / (n_x - 1)]
+    elif paired:
+        points = np.vstack([stratum.points for stratum in strata])
+        cosines = np.einsum("ij,ij->i", points[in_x], points[~in_x])
+        partners = np.array([own.copy() for own in _legendre_values(cosines, max_degree, dim)])
+        terms = [(xx - xy - yx + yy + 2 * partners) / (n_x - 1)]
+    else:
+        terms = [xx / (n_x - 1) - xy / n_y, yy / (n_y - 1) - yx / n_x]
+    estimates = np.sum([own.mean(axis=1) for own in terms], axis=0)
+    variances = np.sum([4 * own.var(axis=1, ddof=1) / own.shape[1] for own in terms], axis=0)
+    if alone:
+        counts = np.exp(log_harmonic_counts(max_degree, dim)[1:])
+        null_variances = 2 / (counts * n_x * (n_x - 1))
+    return Energies(estimates, variances, null_variances, statistics)
+
+
+def _legendre_values(t: Array, max_degree: int, dim: int, hollow: bool = False) -> Iterator[Array]:
+    """P_1(t), P_2(t), … in reused buffers. A `hollow` tile leaves out each row with itself."""
+    previous, current, product = np.ones_like(t), t.copy(), np.empty_like(t)
+    if hollow:
+        # The recurrence is linear, so these entries stay 0.
+        np.fill_diagonal(previous, 0)
+        np.fill_diagonal(current, 0)
+    yield current
+    for j in range(1, max_degree):
+        np.multiply(t, current, out=product)
+        product *= (2 * j + dim - 2) / (j + dim - 2)
+        previous *= -j / (j + dim - 2)
+        previous += product
+        previous, current = current, previous
+        yield current
