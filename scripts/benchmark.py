@@ -20,6 +20,7 @@ from benchmarks import (
     ranking,
     real_training,
     recovery,
+    spectrum,
     speed,
     truth,
 )
@@ -30,6 +31,9 @@ PARTS = {
     "scaling": speed.scaling,
     "import": importing.run,
     "recovery": recovery.run,
+    "spectrum-level": spectrum.level,
+    "spectrum-power": spectrum.power,
+    "spectrum-scaling": spectrum.scaling,
     "level": power.level,
     "power": power.power,
     "fit-level": fit.level,

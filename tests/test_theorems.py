@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -235,3 +236,23 @@ def test_on_the_gaussian_pair_maxima_stay_and_means_sink():
     assert high.f1_ipm() == low.f1_ipm() == pytest.approx(high.max_sliced_wasserstein() / 2)
     assert high.sliced_wasserstein() < low.sliced_wasserstein() / 100
     assert high.f2_ipm() < low.f2_ipm() / 100
+
+
+@pytest.mark.parametrize("degree", [1, 2, 5])
+def test_a_peak_is_between_the_root_of_its_energy_and_root_n_times_that(degree, rng):
+    """Both metrics with the activation P_k, between two finite measures, which are not zonal."""
+    count, activation = sm.sphere.n_harmonics(degree, 4), partial(sm.sphere.legendre, degree, 4)
+    x, y = unit(rng.normal(size=(2, 12, 4)))
+    energy = count * sm.f2_ipm(x, y, kernel=lambda a, b: activation(a @ b.T)).squared
+    peak = count * sm.f1_ipm(x, y, activation=activation, bias=False, rng=rng).value
+    assert math.sqrt(energy) < peak < math.sqrt(count * energy)
+
+
+@pytest.mark.parametrize(("degree", "dim"), [(3, 3), (6, 16)])
+def test_the_legendre_pair_attains_the_bound_on_a_peak(degree, dim):
+    """The peak is from the pair's closed form, and the energy from quadrature of its densities."""
+    count, activation = sm.sphere.n_harmonics(degree, dim), partial(sm.sphere.legendre, degree, dim)
+    sides = (lambda t, sign=sign: np.log(np.maximum(sign * activation(t), 0)) for sign in (-1, 1))
+    energy = sm.pairs.ZonalPair(*sides, dim).energies(degree)[-1]
+    peak = count * LegendrePair(degree, dim).f1_ipm(activation)
+    assert_allclose(peak, math.sqrt(count * energy), rtol=1e-9)

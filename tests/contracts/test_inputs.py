@@ -51,7 +51,8 @@ def test_every_public_function_is_in_the_table():
         "Report.plot",
         "Report.to_dict",
         # These have their own file.
-        *("rank", "Ranking.plot", "Ranking.to_dict"),
+        *("rank", "Ranking.plot", "Ranking.to_dict", "Spectrum.f2_parts", "Spectrum.plot"),
+        *(name for name in public_functions() if name.startswith(("ZonalPair.", "RidgePair."))),
         *(c.function.__qualname__ for c in CALLS + REPORTS),
     }
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.stats import laplace
 
 import sepmetrics as sm
 from oracles import unit
@@ -37,9 +38,11 @@ class Call:
 def numbers(result):
     if isinstance(result, Axes):
         return np.array(result.dataLim.extents)
+    if isinstance(result, sm.Spectrum):
+        return np.r_[result.energies, result.peaks, result.pvalue]
     if hasattr(result, "pvalue"):
         return np.array([result.statistic, result.pvalue])
-    if isinstance(result, pairs.LegendrePair | pairs.GaussianPair | pairs.SteinPair):
+    if hasattr(result, "axis"):
         return result.axis
     return np.array(getattr(result, "value", result), dtype=float)
 
@@ -59,6 +62,7 @@ TWO = {"x": X, "y": Y}
 SPACE = {"x": X, "score": SCORE, "domain": "euclidean"}
 SPHERE = {"x": ON_SPHERE, "score": SCORE, "domain": "sphere"}
 LEGENDRE, STEIN, GAUSSIAN = pairs.LegendrePair(2, 3), pairs.SteinPair(3, 3), pairs.GaussianPair(3)
+ZONAL, RIDGE = pairs.ZonalPair(np.sin, np.cos, 3), pairs.RidgePair(laplace(), 3)
 LEARNED = sm.f1_ipm(X, Y, directions=THETAS)
 
 CALLS = [
@@ -85,6 +89,7 @@ CALLS = [
     ),
     call(sm.goodness_of_fit_test, "-f1", **SPACE, metric="f1", n_resamples=19),
     call(sm.goodness_of_fit_test, "-sphere", **SPHERE, n_resamples=19),
+    call(sm.spectrum, x=ON_SPHERE, max_degree=2, n_resamples=19),
     call(sphere.legendre, degree=3, dim=3, t=X),
     call(sphere.legendre_derivative, degree=3, dim=3, t=X),
     call(sphere.legendre_roots, degree=3, dim=3),
@@ -99,8 +104,11 @@ CALLS = [
     call(pairs.LegendrePair, degree=2, dim=3, axis=AXIS),
     call(pairs.SteinPair, degree=2, dim=3),
     call(pairs.GaussianPair, dim=3, axis=AXIS),
+    call(pairs.ZonalPair, log_mu=np.sin, log_nu=np.cos, dim=3, axis=AXIS),
+    call(pairs.RidgePair, law=RIDGE.law, dim=3, axis=AXIS),
     call(pairs.indistinguishable_pair, dim=3),
-    *(call(pair.sample, n=5) for pair in (LEGENDRE, STEIN, GAUSSIAN)),
+    *(call(pair.sample, n=5) for pair in (LEGENDRE, STEIN, GAUSSIAN, ZONAL, RIDGE)),
+    call(ZONAL.score, x=ON_SPHERE),
     call(STEIN.score, x=ON_SPHERE),
     *map(call, (LEGENDRE.f1_ipm, LEGENDRE.f2_ipm, STEIN.f1_stein, STEIN.f2_stein)),
     *map(call, (GAUSSIAN.f1_ipm, GAUSSIAN.f2_ipm)),

@@ -1,4 +1,4 @@
-"""The picture of a spectrum: both sizes by degree, the parts of F2², and a map."""
+"""The picture of a spectrum: both sizes by degree, their ratio, and a map."""
 
 from typing import Any, Protocol
 
@@ -6,17 +6,18 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from .._core.types import Array
 from ..sphere._harmonics import spherical_harmonics
-from .colours import BLUE, VERMILION
+from .colours import BLACK, BLUE, VERMILION
 
 # A degree is drawn as differing below this adjusted p-value.
 _LEVEL = 0.05
 # A peak is drawn from so many standard errors.
 _CLEAR = 2
-_GREY = "0.6"
+_GREY = "0.5"
+_DOTS: dict[str, Any] = {"markersize": 5, "elinewidth": 1}
 
 
 class ByDegree(Protocol):
@@ -34,14 +35,15 @@ class ByDegree(Protocol):
     def pvalues(self) -> Array: ...
 
 
-def draw_spectrum(found: ByDegree, parts: Array, harmonics: list[Array], against: str) -> Figure:
+def draw_spectrum(found: ByDegree, counts: Array, harmonics: list[Array], against: str) -> Figure:
+    """`counts` are the N_k."""
     differs = found.pvalues <= _LEVEL
-    figure = pyplot.figure(figsize=(9.5, 8 if harmonics else 4.6), layout="constrained")
-    grid = figure.add_gridspec(1 + bool(harmonics), 2)
-    sizes, shares = figure.add_subplot(grid[0, 0]), figure.add_subplot(grid[0, 1])
+    figure = pyplot.figure(figsize=(9.5, 8.5 if harmonics else 4.6), layout="constrained")
+    rows = figure.subfigures(1 + bool(harmonics), squeeze=False)[:, 0]
+    sizes, gains = rows[0].subplots(1, 2)
     draw_sizes(sizes, found)
-    _draw_shares(shares, found, parts)
-    for ax in (sizes, shares):
+    _draw_gains(gains, found, counts)
+    for ax in (sizes, gains):
         ax.set(xlabel="degree: coarse on the left, fine on the right")
         ax.set_xlim(0.4, len(differs) + 0.6)
         ax.xaxis.set_major_locator(MaxNLocator(16, integer=True))
@@ -49,11 +51,9 @@ def draw_spectrum(found: ByDegree, parts: Array, harmonics: list[Array], against
         if ax.get_legend_handles_labels()[0]:
             ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), frameon=False, fontsize=9)
     sizes.set(title="How much the densities differ", ylabel="multiples of the uniform density")
-    shares.set_title("What a fixed kernel makes of it")
+    gains.set(title="What a learned feature gains on a fixed kernel", ylabel="times the signal")
     if harmonics:
-        _draw_map(
-            figure.add_subplot(grid[1, :], projection="mollweide"), harmonics, differs, against
-        )
+        _draw_map(rows[1].add_subplot(projection="mollweide"), harmonics, differs, against)
     listed = ", ".join(map(str, found.degrees[differs]))
     count, least = differs.sum(), found.pvalues.min()
     where = f"{count} degrees" if count > 8 else f"degree{'s' * int(count > 1)} {listed}"
@@ -64,67 +64,58 @@ def draw_spectrum(found: ByDegree, parts: Array, harmonics: list[Array], against
     return figure
 
 
+def _resolved(found: ByDegree) -> tuple[Array, Array]:
+    """The degrees whose energy stands out from noise, and those of them whose peak does too."""
+    differs = (found.pvalues <= _LEVEL) & (found.energies > 0)
+    return differs, differs & (found.peaks > _CLEAR * found.peak_errors)
+
+
 def draw_sizes(ax: Axes, found: ByDegree) -> None:
     """√E_k and M_k with bars of two standard errors, for the degrees that differ."""
-    degrees, reach = found.degrees, _CLEAR * found.standard_errors
-    differs = (found.pvalues <= _LEVEL) & (found.energies > 0)
-    low, middle, high = np.sqrt(np.maximum([found.energies + s * reach for s in (-1, 0, 1)], 0))
-    style: dict[str, Any] = {"linestyle": "", "markersize": 5, "elinewidth": 1}
-    if (clear := differs & (found.peaks > _CLEAR * found.peak_errors)).any():
-        label = "at the best direction found: a learned feature uses this"
+    degrees, reach, (differs, clear) = (
+        found.degrees,
+        _CLEAR * found.standard_errors,
+        _resolved(found),
+    )
+    energies = np.maximum(found.energies, 0)
+    low, middle, high = np.sqrt([np.maximum(energies - reach, 0), energies, energies + reach])
+    if clear.any():
+        label = "at the best direction found, which a learned feature can use"
         bars = _CLEAR * found.peak_errors[clear]
-        ax.errorbar(
-            degrees[clear], found.peaks[clear], bars, marker="D", color=BLUE, label=label, **style
-        )
+        ax.errorbar(degrees[clear], found.peaks[clear], bars, fmt="D", c=BLUE, label=label, **_DOTS)
     if differs.any():
-        label = "root mean square over directions: a fixed kernel uses this"
+        label = "averaged over all directions, as a fixed kernel must"
         errors = np.array([middle - low, high - middle])[:, differs]
         ax.errorbar(
-            degrees[differs],
-            middle[differs],
-            errors,
-            marker="o",
-            color=VERMILION,
-            label=label,
-            **style,
+            degrees[differs], middle[differs], errors, fmt="o", c=VERMILION, label=label, **_DOTS
         )
     if not differs.all():
-        limits = np.sqrt(np.maximum(found.energies, 0) + reach)[~differs]
-        label = "within noise: the root mean square is under about this"
-        ax.plot(
-            degrees[~differs],
-            limits,
-            marker="v",
-            color=_GREY,
-            linestyle="",
-            fillstyle="none",
-            label=label,
-        )
-    if high.max() > 0:
+        label = "within noise, which would hide an average up to about this"
+        ax.plot(degrees[~differs], high[~differs], "v", c=_GREY, fillstyle="none", label=label)
+    if (drawn := np.r_[middle[differs], found.peaks[clear], high]).any():
         ax.set_yscale("log", nonpositive="clip")
-        drawn = np.r_[
-            middle[differs], found.peaks[clear], np.sqrt(np.maximum(found.energies, 0) + reach)
-        ]
         ax.set_ylim(drawn[drawn > 0].min() / 3, drawn.max() * 3)
 
 
-def _draw_shares(ax: Axes, found: ByDegree, parts: Array) -> None:
-    """Noise has no share, so only the degrees that differ count."""
-    differs = (found.pvalues <= _LEVEL) & (found.energies > 0)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(ylim=(0, 1.12), ylabel="share, among the degrees that differ")
-    if not differs.any():
-        ax.text(0.5, 0.5, "no degree differs", ha="center", color=_GREY, transform=ax.transAxes)
+def _draw_gains(ax: Axes, found: ByDegree, counts: Array) -> None:
+    """M_k / √E_k, which is F1 / F2 on that part of the difference for any σ that sees it."""
+    clear = _resolved(found)[1]
+    ax.plot(
+        found.degrees, np.sqrt(counts), ".-.", c=BLACK, lw=1, label="the most that it can be, √N"
+    )
+    ax.set(yscale="log", ylim=(0.7, 3 * np.sqrt(counts.max())))
+    if not clear.any():
+        ax.text(0.5, 0.05, "no peak was resolved", ha="center", c=_GREY, transform=ax.transAxes)
         return
-    for offset, values, colour, label in (
-        (-0.2, found.energies, _GREY, "of the squared difference of the densities"),
-        (0.2, parts, VERMILION, "of the squared distance $F_2$, by ReLU features without a bias"),
-    ):
-        shares = values[differs] / (values[differs].sum() or 1.0)
-        bars = ax.bar(found.degrees[differs] + offset, shares, 0.4, color=colour, label=label)
-        if len(differs) <= 12:
-            texts = ["<1" if 0 < share < 0.005 else f"{100 * share:.0f}" for share in shares]
-            ax.bar_label(bars, texts, fontsize=7)
+    peaks, energies = found.peaks[clear], found.energies[clear]
+    gains = peaks / np.sqrt(energies)
+    errors = np.hypot(found.peak_errors[clear] / peaks, found.standard_errors[clear] / energies / 2)
+    bars = gains * np.abs(np.expm1(np.outer([-_CLEAR, _CLEAR], errors)))
+    label = "the best direction over the average"
+    ax.errorbar(found.degrees[clear], gains, bars, fmt="D", c=BLUE, label=label, **_DOTS)
+    for degree, gain in zip(found.degrees[clear], gains, strict=True) if len(clear) <= 12 else ():
+        text = f"{float(f'{gain:.2g}'):g}"
+        ax.annotate(text, (degree, gain), (5, -10), textcoords="offset points", c=BLUE)
 
 
 def _draw_map(ax: Axes, harmonics: list[Array], differs: Array, against: str) -> None:
@@ -132,7 +123,9 @@ def _draw_map(ax: Axes, harmonics: list[Array], differs: Array, against: str) ->
     across, up = np.meshgrid(longitudes, latitudes)
     points = np.stack([np.cos(up) * np.cos(across), np.cos(up) * np.sin(across), np.sin(up)], -1)
     shown = 1 + np.flatnonzero(differs if differs.any() else ~differs)
-    parts = [spherical_harmonics(k, points.reshape(-1, 3)) @ harmonics[k - 1] for k in shown.tolist()]
+    parts = [
+        spherical_harmonics(k, points.reshape(-1, 3)) @ harmonics[k - 1] for k in shown.tolist()
+    ]
     values = np.sum(parts, axis=0).reshape(up.shape)
     limit = np.abs(values).max() or 1.0
     mesh = ax.pcolormesh(

@@ -12,7 +12,7 @@ from .._sums.compiled import INSTRUCTION_SETS
 from ..sphere._legendre import MAX_TABLE_DEGREE
 from ._run.cells import MIN_SAMPLES, REPETITIONS
 
-DEFAULT_FIGURES = ("1", "2", "3", "4", "separation")
+DEFAULT_FIGURES = ("1", "2", "3", "4", "separation", "spectrum")
 FIGURES = (*DEFAULT_FIGURES, "training", "power")
 SELECTION = (
     "preset",

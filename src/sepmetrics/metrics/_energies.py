@@ -6,7 +6,6 @@ labels are one such pick, so the level is exact, and a tile meets 32 labellings 
 """
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +14,16 @@ from .._core.threads import thread_map
 from .._core.types import Array
 from .._resampling.nulls import sample_labels
 from ..sphere._harmonics import log_harmonic_counts
+from ..sphere._legendre import polynomials
 from ..sphere._sampling import uniform_rows
 
 # Up to so many pooled rows, all their pairs count. More rows are cut into blocks, which shrink to
 # the least size as the rows grow, and only pairs within a block count.
 _WHOLE_ROWS, _LEAST_BLOCK = 20_000, 1024
 _STRATUM_ROWS, _MIN_STRATA, _ARRANGEMENTS = 256, 8, 32
-# So many uniform rows for each row of x stand for the uniform law in its permutation test.
-_UNIFORM_ROWS = 3
+# In its permutation test, x is pooled with uniform rows up to this total, but with from 3 to 15
+# times its own. The smaller its share of the pool, the less its own signal widens the null.
+_POOL_ROWS, _UNIFORM_RATIOS = 10_000, (3, 15)
 # In blocks, further rows of the larger sample would thin out the pairs of the smaller one.
 _MAX_RATIO = 4
 
@@ -55,7 +56,8 @@ def energies(
     progress: bool,
 ) -> Energies:
     """E P_k(⟨x, x′⟩) + E P_k(⟨y, y′⟩) − 2 E P_k(⟨x, y⟩). Without y, only the first term is left."""
-    n_x, n_y = len(x), _UNIFORM_ROWS * len(x) if y is None else len(y)
+    n_x, uniform = len(x), int(np.clip(_POOL_ROWS // len(x) - 1, *_UNIFORM_RATIOS)) * len(x)
+    n_y = uniform if y is None else len(y)
     x_rows, y_rows = rng.permutation(n_x), rng.permutation(n_y)
     if n_x + n_y > _WHOLE_ROWS:
         most = max(_WHOLE_ROWS - min(n_x, n_y), _MAX_RATIO * min(n_x, n_y))
@@ -115,7 +117,9 @@ def _block_energies(
         for j, second in enumerate(strata[i:], i):
             right = np.hstack([second.sides, levels[second.arrangements]])
             cosines = first.points @ second.points.T
-            for k, tile in enumerate(_legendre_values(cosines, max_degree, dim, i == j)):
+            # No row is paired with itself.
+            kept = 1 - np.eye(len(cosines)) if i == j else 1.0
+            for k, tile in enumerate(polynomials(max_degree, dim, cosines, kept)):
                 products = tile @ right
                 row_sums[k, ends[i] : ends[i + 1]] += products[:, :2]
                 if i == j:
@@ -140,7 +144,7 @@ def _block_energies(
     elif paired:
         points = np.vstack([stratum.points for stratum in strata])
         cosines = np.einsum("ij,ij->i", points[in_x], points[~in_x])
-        partners = np.array([own.copy() for own in _legendre_values(cosines, max_degree, dim)])
+        partners = np.array([own.copy() for own in polynomials(max_degree, dim, cosines)])
         terms = [(xx - xy - yx + yy + 2 * partners) / (n_x - 1)]
     else:
         terms = [xx / (n_x - 1) - xy / n_y, yy / (n_y - 1) - yx / n_x]
@@ -150,20 +154,3 @@ def _block_energies(
         counts = np.exp(log_harmonic_counts(max_degree, dim)[1:])
         null_variances = 2 / (counts * n_x * (n_x - 1))
     return Energies(estimates, variances, null_variances, statistics)
-
-
-def _legendre_values(t: Array, max_degree: int, dim: int, hollow: bool = False) -> Iterator[Array]:
-    """P_1(t), P_2(t), … in reused buffers. A `hollow` tile leaves out each row with itself."""
-    previous, current, product = np.ones_like(t), t.copy(), np.empty_like(t)
-    if hollow:
-        # The recurrence is linear, so these entries stay 0.
-        np.fill_diagonal(previous, 0)
-        np.fill_diagonal(current, 0)
-    yield current
-    for j in range(1, max_degree):
-        np.multiply(t, current, out=product)
-        product *= (2 * j + dim - 2) / (j + dim - 2)
-        previous *= -j / (j + dim - 2)
-        previous += product
-        previous, current = current, previous
-        yield current

@@ -103,7 +103,9 @@ class Spectrum:
         return weights.values[1:] * self.energies / _harmonic_counts(top, dim) + 0.0
 
     def plot(self) -> Figure:
-        """A Figure of both sizes by degree and of each degree's part of F2², with a map if d = 3.
+        """A Figure of √E_k and M_k by degree and of their ratio, with a map of f if d = 3.
+
+        Bars are two standard errors, and a degree counts as differing at an adjusted p ≤ 0.05.
 
         >>> len(spectrum(np.eye(4), max_degree=2, learned=False, rng=0).plot().axes)
         2
@@ -111,7 +113,8 @@ class Spectrum:
         # Imported here so that `import sepmetrics` does not load Matplotlib.
         from .._drawing.spectrum import draw_spectrum
 
-        return draw_spectrum(self, self.f2_parts(), self._harmonics, self._against)
+        counts = _harmonic_counts(*self.directions.shape)
+        return draw_spectrum(self, counts, self._harmonics, self._against)
 
 
 def spectrum(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.special import betainc, xlogy
 
 from .._core.types import Array, Kernel, Vectorised
 from ..sphere._kernels import kernel_weights
-from ..sphere._legendre import log_density_constant, scaled_sequence
+from ..sphere._legendre import log_density_constant, polynomials
 from ..sphere._quadrature import latitude_reach, panel_rule
 from ._accuracy import InexactError, panels, settled
 from ._slices import BENDS, LEVELS, NOISE_REACH, Rule, Slices, split_gauss_rule, split_panels
@@ -107,7 +108,7 @@ class ZonalLaws(Slices):
             angles, masses = self._fine_rule(nodes)
             terms = signed(angles, masses)
             sums, sizes = terms.sum(axis=0), np.abs(terms).sum(axis=0)
-            values = (np.ldexp(*own) for own in scaled_sequence(MAX_DEGREE, dim, np.cos(angles)))
+            values = chain([np.ones_like(angles)], polynomials(MAX_DEGREE, dim, np.cos(angles)))
             moments.append(np.array([(own @ sums, np.abs(own) @ sizes) for own in values]).T)
         (rough, _), (fine, sizes) = moments
         errors = np.abs(fine - rough) + _ROUNDING * sizes

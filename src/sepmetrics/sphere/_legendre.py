@@ -67,6 +67,19 @@ def scaled_sequence(degree: int, dim: int, t: Array) -> Iterator[tuple[Array, Ar
             exponent = exponent + shift
 
 
+def polynomials(max_degree: int, dim: int, t: Array, factors: ArrayLike = 1.0) -> Iterator[Array]:
+    """factors · P_k(t) for k from 1 up, in buffers that are reused. Tiny values underflow to 0."""
+    previous, current, product = np.ones_like(t) * factors, t * factors, np.empty_like(t)
+    yield current
+    for j in range(1, max_degree):
+        np.multiply(t, current, out=product)
+        product *= (2 * j + dim - 2) / (j + dim - 2)
+        previous *= -j / (j + dim - 2)
+        previous += product
+        previous, current = current, previous
+        yield current
+
+
 def signed_log(mantissa: Array, exponent: Array) -> tuple[Array, Array]:
     with np.errstate(divide="ignore"):
         return np.sign(mantissa), np.log(np.abs(mantissa)) + exponent * math.log(2)

@@ -300,3 +300,26 @@ def test_a_plot_keeps_the_settings_that_a_backend_makes_on_loading(monkeypatch):
         row = Row(2, "f2_ipm", 1.0, 0.5, 2.0, 0.1, math.nan)._asdict()
         pyplot.close(Sweep([row], frozenset(), "distance", "").plot())
         assert pyplot.rcParams["lines.linewidth"] == 7
+
+
+@pytest.mark.slow
+def test_a_returned_pair_gives_its_bias_and_its_exact_values():
+    def watson(n, dim, rng):
+        return sm.pairs.ZonalPair(lambda t: 4 * t**2, np.zeros_like, dim, axis=rng.normal(size=dim))
+
+    def varying(n, dim, rng):
+        return sm.pairs.GaussianPair(dim, variance=rng.random())
+
+    pair, options = watson(0, 4, np.random.default_rng(0)), {"repetitions": 6, "jobs": 1}
+    for bias in (None, True):
+        result = sweep(watson, [4], metrics=["f1_ipm", "f2_ipm"], bias=bias, **options)
+        for row in result.rows[::2]:
+            exact = getattr(pair, row["series"])(bias=bool(bias))
+            assert row["exact"] == pytest.approx(exact)
+            assert abs(row["mean"] - exact) < 6 * row["standard_error"] < exact / 2
+        assert f"ReLU, {'with' if bias else 'without'} a bias" in result._caption
+    # Laws that change from call to call have no one exact value.
+    assert np.isnan(sweep(varying, [2], metrics="f2_ipm", samples=50, **options).rows[0]["exact"])
+    needed = sample_size(watson, [3], tests="f2", draws=10, jobs=1)
+    assert "without a bias" in needed._caption
+    assert needed.rows[0]["mean"] < 1000

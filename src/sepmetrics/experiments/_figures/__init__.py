@@ -14,7 +14,7 @@ from .._run.cells import Cell
 from .._run.files import write_atomically, write_csv
 from .._studies.catalogue import BY_NAME
 from .._studies.series import Row
-from . import _densities, _growth, _power, _sweeps, _training
+from . import _densities, _growth, _power, _spectrum, _sweeps, _training
 from ._style import STYLE, Sheet
 
 _SWEEPS = {
@@ -40,6 +40,8 @@ def render(
             table = _densities.draw(figure, degree or _densities.DEGREE)
         elif name == "separation":
             table = _growth.draw(figure)
+        elif name == "spectrum":
+            table = _spectrum.draw(figure)
         else:
             stored = {cell: upgraded_cell(cell.experiment, own) for cell, own in stored.items()}
             table = summarise(stored)

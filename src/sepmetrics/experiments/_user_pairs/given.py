@@ -10,8 +10,12 @@ import numpy as np
 from ..._core.activations import RELU, Activation, check_vectorised
 from ..._core.types import Array, Vectorised
 from ..._core.validation import check_flags
+from ...pairs import GaussianPair, LegendrePair, RidgePair, SteinPair, ZonalPair
 
 Pair = Callable[[int, int, np.random.Generator], Any]
+PAIR_TYPES = (GaussianPair, LegendrePair, RidgePair, SteinPair, ZonalPair)
+# Where a cell keeps whether its features had a bias. No metric or floor can have such a name.
+BIAS_KEY = "bias_baseline_baseline"
 
 
 class Given(NamedTuple):
@@ -19,15 +23,19 @@ class Given(NamedTuple):
 
     pair: Pair
     named: dict[str, Any]
-    bias: bool
+    bias: bool | None
     activation: Vectorised
     power: float | None = None
 
     def check_features(self) -> None:
-        check_flags(bias=self.bias)
+        check_flags(bias=self.bias or False)
         check_vectorised(self.activation)
 
-    def features(self) -> str:
+    def bias_for(self, source: Any) -> bool:
+        """As given, or else that of the pair object that was returned, or else True."""
+        return bool(getattr(source, "bias", True) if self.bias is None else self.bias)
+
+    def features(self, biases: set[bool]) -> str:
         """A line of the caption, if any series has features."""
         users = " and ".join(name.upper() for name in ("f1", "f2") if self._uses(name))
         if not users:
@@ -36,16 +44,25 @@ class Given(NamedTuple):
             name = getattr(own, "__name__", type(own).__name__)
         else:
             name = "ReLU" if own == RELU else f"(α, a, b) = ({own.alpha}, {own.a:g}, {own.b:g})"
-        return f"\nFeatures of {users}: {name}, {'with' if self.bias else 'without'} a bias."
+        bias = " or ".join("with" if own else "without" for own in sorted(biases, reverse=True))
+        return f"\nFeatures of {users}: {name}, {bias} a bias."
 
     def _uses(self, metric: str) -> bool:
         return any(self.named.get(name, True) is None for name in (metric, f"{metric}_ipm"))
 
 
 def drawn(pair: Pair, rows: int, dim: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    samples = pair(rows, dim, rng)
+    return samples_of(pair(rows, dim, rng), rows, dim, rng)
+
+
+def samples_of(source: Any, rows: int, dim: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """From what the user's function returned: two samples, or a pair object to draw them from."""
+    samples = source.sample(rows, rng=rng) if isinstance(source, PAIR_TYPES) else source
     if not hasattr(samples, "__len__") or len(samples) != 2:
-        raise ValueError(f"pair must return two samples, x and y, got {type(samples).__name__}")
+        raise ValueError(
+            "pair must return two samples, x and y, or one of sepmetrics.pairs, got "
+            f"{type(samples).__name__}"
+        )
     x, y = map(np.asarray, samples)
     for name, own in (("x", x), ("y", y)):
         if own.shape != (rows, dim) and not (dim == 1 and own.shape == (rows,)):

@@ -16,7 +16,7 @@ from .._arguments import MAX_REPETITIONS
 from .._run.cells import MIN_SAMPLES, Cell, Experiment
 from .._studies.crossing import LEVEL, Crossing
 from .._studies.rows_needed import TESTS, needed_row, rows_needed
-from .given import Given, Pair, drawn, seeded
+from .given import BIAS_KEY, Given, Pair, drawn, seeded
 from .repeats import CHECKED_ROWS, check_fresh, checksum
 from .result import Sweep
 from .running import as_dims, as_named, run
@@ -32,7 +32,7 @@ def sample_size(
     *,
     tests: Any = ("compare", "f1", "f2"),
     activation: Vectorised = RELU,
-    bias: bool = True,
+    bias: bool | None = None,
     power: float = 0.8,
     max_samples: int = 3200,
     draws: int = 100,
@@ -48,12 +48,13 @@ def sample_size(
     interval. A number past `max_samples` is inf, and one under 8 is given as 8.
 
     Args:
-        pair: a function `pair(n, dim, rng)` that returns independent (n, dim) samples x and y.
+        pair: a function `pair(n, dim, rng)` that returns independent (n, dim) samples x and y, or
+            one of `sepmetrics.pairs` to draw them from.
         dims: the dimensions.
         tests: some of "compare", "f1", "f2", "max_sliced" and "sliced"; or a mapping from names to
             callables of (x, y) that return a p-value. One that takes an `rng` is given one.
         activation: σ, for "f1" and "f2".
-        bias: whether their features have an offset.
+        bias: whether their features have an offset, as in `sweep`.
         power: the chance of rejecting, from 0.3 to 0.98.
         max_samples: the most rows a side that are tried.
         draws: the most runs of each test in each dimension. The error falls as their root.
@@ -104,10 +105,11 @@ def sample_size(
         for test in range(len(named))
     ]
     stored = run(experiment, cells, code, dict.fromkeys(dims, most), results, jobs, slurm, progress)
+    biases = {bool(values.pop(BIAS_KEY)) for values in stored.values()}
     rows = [needed_row(c, list(named)[c.test], Crossing(**stored[c])) for c in cells]
     beyond = frozenset((row.dim, row.series) for row in rows if row.mean == math.inf)
     caption = f"Level {LEVEL:g}; 95% intervals from up to {draws:,} draws; at most {most:,} rows."
-    caption += given.features()
+    caption += given.features(biases)
     return Sweep(
         [row._asdict() for row in rows], beyond, f"rows a side for a power of {power:g}", caption
     )
@@ -118,13 +120,16 @@ def _cost(cell: Cell) -> float:
 
 
 def _measure(code: Snapshot, cell: Cell, rng: np.random.Generator) -> dict[str, float]:
-    pair, tests, bias, activation, power = code.load()
+    given = code.load()
+    pair, tests, _, activation, power = given
     name, function = list(tests.items())[cell.test]
     # The check draws from a copy, so that the search does not depend on it.
     rows, spare = min(CHECKED_ROWS, cell.samples), copy.deepcopy(rng)
     twice = [drawn(pair, rows, cell.dim, spare) for _ in range(2)]
     for side, samples in zip("xy", zip(*twice, strict=True), strict=True):
         check_fresh(side, [checksum(sample) for sample in samples], "twice")
+    bias = given.bias_for(pair(rows, cell.dim, spare))
     draw = partial(drawn, pair, dim=cell.dim, rng=rng)
     test = seeded(function, rng) if function else None
-    return rows_needed(draw, name, test, power, cell, rng, activation, bias)._asdict()
+    found = rows_needed(draw, name, test, power, cell, rng, activation, bias)
+    return found._asdict() | {BIAS_KEY: float(bias)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,8 @@ from ...metrics.wasserstein import max_sliced_wasserstein, sliced_wasserstein
 from .._arguments import MAX_REPETITIONS
 from .._run.cells import MIN_SAMPLES, Cell, Experiment
 from .._studies.series import Row, mean_row, unbiased_row
-from .given import Given, Pair, drawn, seeded
+from .exact import CHECKED_REPETITIONS, given_values, known_values, stored_value
+from .given import BIAS_KEY, Given, Pair, drawn, samples_of, seeded
 from .repeats import check_fresh, checksum
 from .result import Sweep
 from .running import as_dims, as_named, run
@@ -41,7 +42,7 @@ def sweep(
     *,
     metrics: Any = METRICS,
     activation: Vectorised = RELU,
-    bias: bool = True,
+    bias: bool | None = None,
     samples: int | Callable[[int], int] = 2000,
     repetitions: int = 10,
     exact: Any = None,
@@ -58,16 +59,17 @@ def sweep(
     the same estimate between two samples of x's law.
 
     Args:
-        pair: a function `pair(n, dim, rng)` that returns independent (n, dim) samples x and y.
+        pair: a function `pair(n, dim, rng)` that returns independent (n, dim) samples x and y, or
+            one of `sepmetrics.pairs` to draw them from. Its exact values are then drawn too.
         dims: the dimensions.
         metrics: some of "f1_ipm", "f2_ipm", "max_sliced_wasserstein" and "sliced_wasserstein"; or
             a mapping from names to callables of (x, y). One that takes an `rng` is given one.
         activation: σ, for "f1_ipm" and "f2_ipm".
-        bias: whether their features have an offset. The exact values of `pairs.LegendrePair` are
-            for features without one.
+        bias: whether their features have an offset. None means the `bias` of a returned pair, and
+            yes for plain samples.
         samples: the rows of each sample, or a function of the dimension that gives them.
         repetitions: the draws in each dimension. With only 1, no point counts as resolved.
-        exact: a mapping from a metric's name to a function of the dimension.
+        exact: a mapping from a metric's name to a function of the dimension, for plain samples.
         results: a folder in which finished cells are kept and reused. None stores nothing.
         jobs: the cores to use; all by default.
         slurm: True, or a dict of `partition`, `account`, `time` and `memory`, to run on a cluster.
@@ -101,7 +103,7 @@ def sweep(
     }
     for dim, size in sizes.items():
         check_memory(f"samples = {size:,} at dim = {dim:,}", 8 * size * dim, "lower samples")
-    values = _exact_values(exact, list(named), dims)
+    values = given_values(exact, list(named), dims)
     given = Given(pair, named, bias, activation)
     given.check_features()
     code = Snapshot(given)
@@ -127,7 +129,8 @@ def sweep(
         for name, function in named.items():
             found, floor = (np.array([one[name + end] for one in own]) for end in ("", "_baseline"))
             builtin = "" if function else name
-            rows += _rows(dim, name, builtin, found, floor, values.get((dim, name), math.nan))
+            known = values.get((dim, name), stored_value(name, own) if builtin else math.nan)
+            rows += _rows(dim, name, builtin, found, floor, known)
             if _within_noise(found if builtin in _CENTRED else found - floor, not builtin):
                 unresolved.add((dim, name))
     extent = " to ".join(f"{n:,}" for n in sorted({min(sizes.values()), max(sizes.values())}))
@@ -135,23 +138,9 @@ def sweep(
     caption = f"Rows: {extent}; repetitions: {count}."
     caption += " One cannot tell signal from noise." * (count == 1)
     caption += " Learned metrics hold out half of the rows." * bool(learned)
-    caption += given.features()
+    caption += given.features({bool(one[BIAS_KEY]) for one in stored.values()})
     table = [row._asdict() for row in rows]
     return Sweep(table, frozenset(unresolved), "distance", caption, learned, count > 1)
-
-
-def _exact_values(exact: Any, names: list[str], dims: list[int]) -> dict[tuple[int, str], float]:
-    if exact is None:
-        return {}
-    if not isinstance(exact, Mapping) or not all(
-        name in names and callable(f) for name, f in exact.items()
-    ):
-        raise ValueError(
-            f"exact must map some of {', '.join(names)} to functions of dim, got {exact!r}"
-        )
-    return {
-        (d, name): as_real(f"exact[{name!r}]({d})", f(d)) for name, f in exact.items() for d in dims
-    }
 
 
 def _cost(cell: Cell) -> float:
@@ -162,8 +151,13 @@ def _measure(code: Snapshot, alone: bool, cell: Cell, rng: np.random.Generator) 
     """A cell that is `alone` has no other repetition to show that the draws repeat."""
     given = code.load()
     # One call gives the rows of the floor too, since each call may draw a new hidden axis.
-    x, y = drawn(given.pair, 2 * cell.samples, cell.dim, rng)
+    source = given.pair(2 * cell.samples, cell.dim, rng)
+    x, y = samples_of(source, 2 * cell.samples, cell.dim, rng)
+    given = given._replace(bias=given.bias_for(source))
     values = {key: checksum(own) for key, own in zip(_CHECKSUMS.values(), (x, y), strict=True)}
+    values[BIAS_KEY] = float(bool(given.bias))
+    if cell.repetition < CHECKED_REPETITIONS:
+        values |= known_values(source, given)
     first, second = np.split(x[rng.permutation(len(x))], 2)
     y = y[rng.permutation(len(y))[: cell.samples]]
     for name, function in given.named.items():
@@ -183,7 +177,7 @@ def _measure(code: Snapshot, alone: bool, cell: Cell, rng: np.random.Generator) 
 
 
 def _estimate(name: str, given: Given, x: Array, y: Array, rng: np.random.Generator) -> float:
-    activation, bias = given.activation, given.bias
+    activation, bias = given.activation, bool(given.bias)
     if name == "f2_ipm":
         return f2_ipm(x, y, activation=activation, bias=bias, unbiased=True, rng=rng).squared
     if name == "f1_ipm":
