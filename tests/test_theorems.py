@@ -245,7 +245,7 @@ def test_a_peak_is_between_the_root_of_its_energy_and_root_n_times_that(degree, 
     x, y = unit(rng.normal(size=(2, 12, 4)))
     energy = count * sm.f2_ipm(x, y, kernel=lambda a, b: activation(a @ b.T)).squared
     peak = count * sm.f1_ipm(x, y, activation=activation, bias=False, rng=rng).value
-    assert math.sqrt(energy) < peak < math.sqrt(count * energy)
+    assert bounds.Bound(math.sqrt(energy), peak, math.sqrt(count * energy)).holds
 
 
 @pytest.mark.parametrize(("degree", "dim"), [(3, 3), (6, 16)])

@@ -60,6 +60,7 @@ def test_the_parts_add_up_to_f2(options, tolerance, bias, rng):
 @pytest.mark.parametrize("blocks", [False, True])
 @pytest.mark.parametrize("design", ["two", "paired", "uniform"])
 def test_energies_are_unbiased_with_true_errors(design, blocks, rng, monkeypatch):
+    monkeypatch.setattr(_energies, "_POOL_ROWS", 0)
     if blocks:
         monkeypatch.setattr(_energies, "_WHOLE_ROWS", 200)
         monkeypatch.setattr(_energies, "_LEAST_BLOCK", 100)

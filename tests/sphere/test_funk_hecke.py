@@ -60,8 +60,8 @@ def test_a_blind_degree_gives_exactly_0(degree, dim):
     assert funk_hecke(lambda t: np.maximum(t, 0), degree, dim) == 0
 
 
-def test_float32_values_pass_and_noise_does_not(rng):
+def test_float32_values_pass_and_noise_does_not():
     rounded = funk_hecke(lambda t: np.tanh(t, dtype=np.float32), 1, 100)
     assert_allclose(rounded, funk_hecke(np.tanh, 1, 100), rtol=1e-6)
     with pytest.raises(ValueError, match="too irregular"):
-        funk_hecke(lambda t: rng.random(t.shape), 1, 3)
+        funk_hecke(lambda t: np.sin(1e12 * t), 1, 3)

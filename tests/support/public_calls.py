@@ -39,7 +39,7 @@ def numbers(result):
     if isinstance(result, Axes):
         return np.array(result.dataLim.extents)
     if isinstance(result, sm.Spectrum):
-        return np.r_[result.energies, result.peaks, result.pvalue]
+        return np.r_[result.energies, result.standard_errors, result.pvalue]
     if hasattr(result, "pvalue"):
         return np.array([result.statistic, result.pvalue])
     if hasattr(result, "axis"):
@@ -89,7 +89,7 @@ CALLS = [
     ),
     call(sm.goodness_of_fit_test, "-f1", **SPACE, metric="f1", n_resamples=19),
     call(sm.goodness_of_fit_test, "-sphere", **SPHERE, n_resamples=19),
-    call(sm.spectrum, x=ON_SPHERE, max_degree=2, n_resamples=19),
+    call(sm.spectrum, x=ON_SPHERE, max_degree=2, learned=False, n_resamples=19),
     call(sphere.legendre, degree=3, dim=3, t=X),
     call(sphere.legendre_derivative, degree=3, dim=3, t=X),
     call(sphere.legendre_roots, degree=3, dim=3),

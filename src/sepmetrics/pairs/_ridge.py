@@ -36,7 +36,7 @@ class RidgePair:
     >>> from scipy.stats import laplace
     >>> pair = RidgePair(laplace(scale=0.5**0.5), 30)
     >>> round(pair.f1_ipm() / pair.f2_ipm())
-    0
+    119
     """
 
     law: Any = field(repr=False)

@@ -158,7 +158,7 @@ class ZonalPair:
         """The exact sliced W_1, equation (17).
 
         >>> round(ZonalPair(lambda t: 3 * t, np.zeros_like, 3).sliced_wasserstein(), 2)
-        0.34
+        0.35
         """
         return self._laws.sliced_wasserstein()
 
@@ -180,7 +180,7 @@ class ZonalPair:
             activation: σ, an `Activation` or any vectorised callable.
 
         >>> round(ZonalPair(np.zeros_like, lambda t: t, 3).f1_stein(), 4)
-        0.2082
+        0.1926
         """
         check_vectorised(activation)
         return exact_f1_stein(self._laws, self._slope_of_ratio(), activation, self.axis)

@@ -123,7 +123,7 @@ def test_sample_sizes_of_a_t_test_and_of_a_blind_one():
         (sweep, {"exact": {"f9": abs}}),
         (sweep, {"bias": "no"}),
         (sweep, {"activation": sm.Activation}),
-        (sample_size, {"bias": None}),
+        (sample_size, {"bias": "yes"}),
         (sweep, {"slurm": {"queue": "a"}}),
         (sample_size, {"power": 1}),
         (sample_size, {"tests": []}),

@@ -28,7 +28,7 @@ class Given(NamedTuple):
     power: float | None = None
 
     def check_features(self) -> None:
-        check_flags(bias=self.bias or False)
+        check_flags(bias=False if self.bias is None else self.bias)
         check_vectorised(self.activation)
 
     def bias_for(self, source: Any) -> bool:
