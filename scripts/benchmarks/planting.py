@@ -99,8 +99,10 @@ class Planter:
         return self._set("spread", name, centre + ratio * (values - centre), ratio)
 
     def values(self) -> Truth:
-        (name, values, _), share = self._column(), 0.2 * self._strength
-        default = self._rng.choice([-9999, self.x[name].mean()])
+        """A sentinel, the mean, or a value at the centre or at the edge that the column lacks."""
+        (name, values, width), share = self._column(), 0.2 * self._strength
+        nudged = np.quantile(self.x[name], [0.5, 0.01]) + width / 1000
+        default = self._rng.choice([-9999, self.x[name].mean(), *nudged])
         return self._set("values", name, np.where(self._some(share), default, values), share)
 
     def missing(self) -> Truth:
@@ -109,7 +111,12 @@ class Planter:
 
     def outside(self) -> Truth:
         (name, values, width), share = self._column(), 0.15 * self._strength**2
-        impossible = min(self.x[name].min(), 0) - width * self._rng.uniform(1, 3, len(values))
+        beyond = width * self._rng.uniform(1, 3, len(values))
+        ends = (
+            min(self.x[name].min(), 0) - beyond,
+            2 * max(self.x[name].max(), values.max()) + beyond,
+        )
+        impossible = ends[self._rng.integers(2)]
         return self._set("outside", name, np.where(self._some(share), impossible, values), share)
 
     def rule(self) -> Truth:
@@ -124,7 +131,8 @@ class Planter:
     def rounding(self) -> Truth:
         name, values, width = self._column()
         step = float(f"{width:.1g}")
-        return self._set("rounding", name, step * np.round(values / step), step)
+        offset = self._rng.choice([0, step / 2])
+        return self._set("rounding", name, offset + step * np.round((values - offset) / step), step)
 
     def shape(self) -> Truth:
         """The middle of the column moves out to two bumps, and the order of the rows stays."""
@@ -134,27 +142,31 @@ class Planter:
         return self._set("shape", name, np.quantile(self.x[name], levels, method="inverted_cdf"))
 
     def dependence(self) -> Truth:
-        """A new column follows an old one in y alone."""
-        (name, values, _), link = self._column(), 0.7 * self._strength
-        scores = stats.norm.ppf(stats.rankdata(values) / (len(values) + 1))
-        self.x["follower"] = self._rng.normal(size=len(self.x))
-        self.y["follower"] = link * scores + np.sqrt(1 - link**2) * self._rng.normal(
-            size=len(values)
-        )
+        """A new column follows an old one in one of the samples alone."""
+        name, link = self._column()[0], self._rng.choice([-0.7, 0.7]) * self._strength
+        links = self._rng.permutation([0, link])
+        for table, own in zip((self.x, self.y), links, strict=True):
+            scores = stats.norm.ppf(stats.rankdata(table[name]) / (len(table) + 1))
+            table["follower"] = own * scores + np.sqrt(1 - own**2) * self._rng.normal(
+                size=len(table)
+            )
         return Truth("dependence", {name, "follower"}, {name, "follower"})
 
     def segment(self) -> Truth:
+        """A shift in a third of the rows, which a category or a number marks."""
         name, values, width = self._column()
+        by_number = self._rng.random() < 0.5
         for table in (self.x, self.y):
-            table["lab"] = self._rng.choice(list("PQR"), len(table))
+            levels = self._rng.random(len(table))
+            table["lab"] = levels if by_number else np.array(list("PQR"))[(3 * levels).astype(int)]
         change = self._rng.choice([-1.8, 1.8]) * self._strength * width
-        self.y[name] = values + change * (self.y["lab"] == "R")
+        self.y[name] = values + change * (levels > 2 / 3)
         return Truth("segment", {name, "lab"}, {name, "lab"}, change)
 
     def region(self) -> Truth:
-        """Four new columns have six clusters in x, and five of them in y."""
+        """Four new columns have six clusters in one sample, and five of them in the other."""
         names, centres = [f"feature {j}" for j in range(4)], 3 * self._rng.normal(size=(6, 4))
-        for table, count in ((self.x, 6), (self.y, 5)):
+        for table, count in zip((self.x, self.y), self._rng.permutation([5, 6]), strict=True):
             noise = 0.5 * self._rng.normal(size=(len(table), 4))
             table[names] = centres[self._rng.integers(count, size=len(table))] + noise
         return Truth("region", set(), set(names), 1 / 6)

@@ -103,7 +103,7 @@ def _report(state: State) -> State:
     distance = state.pop("_distance", (math.nan, (math.nan, math.nan)))
     unknown = np.full(len(state["columns"]), np.nan)
     changed = {"column_sizes": unknown if sizes is None else sizes, "_distance": tuple(distance)}
-    return {"_alpha": 0.05} | state | changed
+    return {"_alpha": 0.05, "column_information": unknown, "_summaries": {}} | state | changed
 
 
 def _with(**added: Any) -> Callable[[State], State]:

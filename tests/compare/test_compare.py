@@ -230,4 +230,4 @@ def test_a_family_that_applies_only_to_the_remaining_columns(rng):
     y[:, 0] += 1
     y[:, 3] = np.abs(y[:, 2]) * np.sign(y[:, 3])
     blamed = [np.flatnonzero(f.importance > 0.2).tolist() for f in compare(x, y).findings]
-    assert blamed == [[0], [2, 3]]
+    assert sorted(blamed) == [[0], [2, 3]]

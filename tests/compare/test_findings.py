@@ -13,9 +13,9 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import roc_auc_score
 
 import sepmetrics as sm
-from sepmetrics._compare.column_edits.column_claims import column_claims
+from sepmetrics._compare.column_edits.account import account_of
 from sepmetrics._compare.explaining.sides import Sides
-from sepmetrics._compare.joint_edits.correlations import correlation_claim
+from sepmetrics._compare.joint_edits.relations import correlation_edit
 from sepmetrics._compare.reading.variable import Variable
 from sepmetrics._reports.sentences import shortened_apart
 
@@ -104,7 +104,7 @@ def test_the_rank_correlation_and_its_error(rng):
     for _ in range(200):
         a = rng.poisson(2, 400) * 1.0
         b = np.exp(a * np.repeat([0.2, 1], 200) + rng.normal(size=400))
-        claim = correlation_claim([Variable(0, "", "number", v) for v in (a, b)], sides)
+        claim = correlation_edit([Variable(0, "", "number", v) for v in (a, b)], sides)
         found.append((claim.estimate, np.ptp(claim.interval) / 3.92))
     x, y = (stats.spearmanr(a[side], b[side])[0] for side in np.s_[:200, 200:])
     assert_allclose(claim.estimate, y - x)
@@ -163,8 +163,8 @@ def test_missing_in_one_lab_and_a_correlation_in_another(rng):
     y["u"] = y.u.mask((y.lab == "P") & (rng.random(1500) < 0.3))
     y["w"] = y.w.mask(y.lab == "Q", 0.8 * y.v + 0.6 * y.w)
     found = {f.columns: f for f in compare(x, y).findings if f.kind == "segment"}
-    assert found["u", "lab"].description.endswith("where lab is P")
-    assert found["v", "w", "lab"].description.endswith("where lab is Q")
+    assert found["u", "lab"].description.startswith("Among the rows where lab is P,")
+    assert found["v", "w", "lab"].description.startswith("Among the rows where lab is Q,")
 
 
 def test_a_combination_has_its_weights(rng):
@@ -190,7 +190,7 @@ def test_a_missing_class_of_digits(rng):
 def test_a_border_that_is_no_longer_zero_is_one_small_finding(rng):
     x, y = np.pad(rng.random((2, 300, 3, 3)), [(0, 0), (0, 0), (1, 1), (1, 1)])
     y += 2e-6 * rng.random(y.shape) + 0.3 * (np.arange(25) == 13).reshape(5, 5)
-    shift, border = compare(x, y).findings
+    border, shift = compare(x, y).findings
     assert shift.description.startswith("pixel (2, 3) is higher")
     assert (border.kind, len(border.columns)) == ("values", 16)
     assert border.size < 1e-4
@@ -280,7 +280,7 @@ def test_the_errors_of_a_shift_and_a_spread_in_one_column(ratio, n_x, n_y, rng):
     sides, shifts, spreads, draws = Sides(n_x, np.ones(n_x + n_y)), [], [], 600
     for _ in range(draws):
         values = np.append(rng.normal(size=n_x), rng.normal(10, ratio, n_y))
-        claims = column_claims(Variable(0, "", "number", values), sides, 0.01).claims
+        claims = account_of(Variable(0, "", "number", values), sides, 0.01).edits
         shifts += [(c.estimate, np.ptp(c.interval)) for c in claims if c.kind == "shift"]
         own = [c for c in claims if c.kind == "spread"]
         spreads += [(np.log(c.estimate), np.ptp(np.log(c.interval))) for c in own]
@@ -319,9 +319,7 @@ def test_a_shift_beside_a_value_that_stays_in_both_samples(value, share, rng):
     (shift,) = compare(x, y).findings
     assert abs(shift.estimate - 15) < np.ptp(shift.interval)
     deviations = shift.estimate / min(own[own != value].std() for own in (x, y))
-    assert shift.description.endswith(
-        f"{deviations:.1f} standard deviations, where it is not {value}"
-    )
+    assert f"{deviations:.1f} standard deviations, where it is not {value}; " in shift.description
 
 
 def test_a_sentinel_does_not_hide_the_size_of_a_shift(rng):
@@ -335,7 +333,7 @@ def test_multiplied_counts_lose_no_value(rng):
     sides = Sides(200, np.ones(400))
     for _ in range(20):
         values = rng.poisson(0.7, 400) * np.repeat([1.0, 12.0], 200)
-        (claim,) = column_claims(Variable(0, "", "number", values), sides, 1e-3).claims
+        (claim,) = account_of(Variable(0, "", "number", values), sides, 1e-3).edits
         assert claim.kind == "factor"
         assert abs(np.log(claim.estimate / 12)) < np.ptp(np.log(claim.interval))
 
@@ -393,7 +391,7 @@ def test_a_cap_is_not_a_factor(rng):
     x, y = rng.normal(size=(2, 800))
     report = compare(x, y.clip(-1, 1))
     assert claims(report) == [("values", (0,))] * 2
-    assert "as much of x is there or above" in str(report)
+    assert "x goes above it instead" in str(report)
 
 
 def test_a_date_at_the_end_of_the_calendar(rng):
@@ -409,11 +407,12 @@ def test_a_whole_sample_is_a_share_of_one(rng):
     assert finding.interval[0] <= finding.estimate <= finding.interval[1] == 1
 
 
-def test_a_share_says_that_it_leaves_out_missing_entries():
-    x, y = ["a", "b"] * 200, ["a", "", "", None] * 100
-    text = str(compare(pd.DataFrame({"c": x}), pd.DataFrame({"c": y})))
-    assert "c is '' in 67% of y, against 0% of x; " in text
-    assert ", missing entries aside" in text
+def test_a_share_says_if_it_leaves_out_missing_entries():
+    """It is of all the rows, unless the missing ones would distort it."""
+    x, y = pd.DataFrame({"c": ["a", "b"] * 200}), pd.DataFrame({"c": ["a", "", "", None] * 100})
+    assert "c is '' in 50% of y, against 0% of x; " in str(compare(x, y))
+    y = pd.concat([y, pd.DataFrame({"c": [None] * 200})])
+    assert "c is '' in 67% of y, against 0% of x, missing entries aside" in str(compare(x, y))
 
 
 def test_beside_rounding_values_and_shares_are_those_of_the_rows(rng):
@@ -421,7 +420,7 @@ def test_beside_rounding_values_and_shares_are_those_of_the_rows(rng):
     x = x.round()
     y = np.where(some(y, 0.2), 7.6 + y / 10, y)
     x[:20] = 9
-    assert "is about 8 in 20% of y" in str(compare(x, y))
+    assert "is within 0.5 of 8 in 20% of y" in str(compare(x, y))
     x, y = 10 * rng.beta(0.5, 0.5, 2000), (10 * rng.beta(3, 3, 2000)).round()
     y[:60] = [0, 10] * 30
     text = str(compare(x, y))
@@ -451,7 +450,7 @@ def test_a_shared_shift_says_which_rows_it_leaves_out(odd, end, rng):
     x, y = rng.normal(size=(2, 500, 4))
     y = np.where(rng.random(y.shape) < 0.2, odd, y + 1)
     (shift,) = (f for f in compare(x, y).findings if f.kind == "shift")
-    assert shift.description.endswith(f"on average{end}")
+    assert f"on average{end}; " in shift.description
 
 
 def test_a_shared_share_says_that_it_leaves_out_missing_entries(rng):

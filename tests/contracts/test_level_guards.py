@@ -13,7 +13,7 @@ from scipy import signal, stats
 
 import sepmetrics as sm
 from sepmetrics._check_fit.dependence import chain_blocks
-from sepmetrics._compare.explaining.claims import Claim
+from sepmetrics._compare.explaining.edit import Edit
 from sepmetrics._compare.learned import stage
 from sepmetrics._compare.learned.evidence import Evidence
 from sepmetrics._rank import rank as ranking
@@ -56,7 +56,7 @@ def test_compare_draws_the_resamples_that_leave_room_for_the_searches(monkeypatc
 
 @pytest.mark.parametrize(("tries", "expected"), [(1, 0.02), (7, 0.14), (2.5, 0.05), (80, 1)])
 def test_a_claim_pays_for_those_that_could_have_been_made(tries, expected):
-    claim = Claim("shift", (), 0.02, 1.0, 1.0, (0.5, 1.5), "", None, None)
+    claim = Edit(**dict.fromkeys(Edit.__dataclass_fields__) | {"pvalue": 0.02})
     assert claim.among(tries).pvalue == pytest.approx(expected)
 
 

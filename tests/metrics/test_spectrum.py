@@ -113,7 +113,24 @@ def test_copies_are_no_difference(rng):
     x, y = (np.repeat(sample_uniform(60, 30, rng=rng), 3, axis=0) for _ in range(2))
     found = sm.spectrum(x, y, learned=False, rng=rng)
     assert found.pvalue > 0.001
-    assert np.all(np.abs(found.energies) < 6 * found.standard_errors)
+    whole = sm.f2_ipm(x, y, kernel=lambda a, b: a @ b.T, unbiased=True).squared
+    assert_allclose(found.energies[0], 30 * whole)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("others", [0, 300])
+def test_a_degree_is_not_named_because_another_differs(others, rng):
+    """The law is symmetric, so its odd degrees are 0, but much noisier than uniform ones."""
+    pair = ZonalPair(lambda t: 20 * t**2, np.zeros_like, 10)
+
+    def odd_pvalue():
+        x, y = pair.sample(300, rng=rng)
+        found = sm.spectrum(
+            x[:60], y if others else None, max_degree=3, learned=False, n_resamples=99, rng=rng
+        )
+        return found.pvalues[::2].min()
+
+    assert_level([odd_pvalue() for _ in range(400)])
 
 
 def test_the_map_shows_where_x_is_denser(rng):

@@ -110,6 +110,13 @@ def test_a_ridge_on_its_axis_against_the_gap_of_the_cdfs(law):
     six_digits(RidgePair(law, 7).max_sliced_wasserstein(), sum(parts))
 
 
+@pytest.mark.parametrize(
+    "law", [stats.binom(30, 0.7, loc=0.3), stats.poisson(3, loc=6.1), stats.pareto(1.5, loc=9)]
+)
+def test_a_law_above_the_gaussian_is_as_far_as_its_mean(law):
+    six_digits(RidgePair(law, 5).max_sliced_wasserstein(), law.mean())
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("activation", [sm.Activation(), np.tanh])
 def test_a_ridge_of_signs_against_its_samples(activation, rng):

@@ -14,7 +14,7 @@ from .._core.arrays import check_on_sphere
 from .._core.types import Array, Seed
 from .._core.validation import as_estimator_rng, as_integer, check_choice, check_flags, check_memory
 from .._formulas.stein import SteinOperator
-from .._reports.report import Report, as_report, as_thresholds
+from .._reports.report import ColumnMeasures, Report, as_report, as_thresholds
 from .._resampling.battery.battery import Battery, sums_kept
 from .._resampling.battery.family import Shape
 from .._resampling.battery.sums import BlockSigns, SignedSums
@@ -139,6 +139,7 @@ def check_fit(
 
     battery, scored = tested(model.scores)
     found = Explanation(battery, scored, model, alpha, lambda scores: tested(scores)[0].pvalue)
+    unknown = np.full(dim, np.nan)
     in_chains = f" in {chains:,} chains" if chains > 1 else ""
     return as_report(
         battery.statistics,
@@ -150,7 +151,7 @@ def check_fit(
         notes=found.notes + ([] if found.overriding else _limits(blocks, modes, count, alpha)),
         columns=draws.columns,
         column_pvalues=battery.outcomes[columns].fitted.profiles.pvalues,
-        column_sizes=found.sizes,
+        measures=ColumnMeasures(unknown if found.sizes is None else found.sizes, unknown),
         effective_size=blocks.effective_size,
         shape=(dim,),
     )

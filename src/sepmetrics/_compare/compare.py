@@ -9,13 +9,20 @@ import numpy as np
 
 from .._core.types import Seed
 from .._core.validation import as_estimator_rng, as_integer, check_flags
-from .._reports.report import Distance, HasDistance, Report, as_report, as_thresholds
+from .._reports.report import (
+    ColumnMeasures,
+    Distance,
+    HasDistance,
+    Report,
+    as_report,
+    as_thresholds,
+)
 from .._reports.sentences import called
 from .._resampling.designs import Design
 from .designs.plan import plan_of
 from .distance import HeldOutDistance
-from .explaining.findings import Explained, explain
-from .explaining.repeats import repeats_finding
+from .explaining.findings import Explained, explain, finding_of
+from .explaining.repeats import repeats_edit
 from .explaining.sides import Sides
 from .families import FAMILIES
 from .families.user import OwnFeatures
@@ -128,7 +135,7 @@ def report_on(
     check_sums(families, len(order), len(table.variables), count)
 
     statistics, column_pvalues = np.zeros(1 + count), np.ones(len(table.columns))
-    explained = Explained(np.zeros(len(table.columns)), [], [])
+    explained = Explained(ColumnMeasures(*np.zeros((2, len(table.columns)))), [], [])
     distance: HasDistance = Distance(0.0, (0.0, 1.0))
     if own and no_column_moves(tested, design):
         statistics, findings = features_alone(own[0], plan, order, count, alpha, rng)
@@ -142,7 +149,9 @@ def report_on(
         column_pvalues[places] = np.maximum(found.columns.pvalues, 1 / (1 + count))
         explained = explain(found, table, Sides.of(plan.design, plan.copies), alpha, rng)
         if plan.repeats and repeats_pvalue <= alpha:
-            explained.findings.append(repeats_finding(plan.repeats, table, repeats_pvalue))
+            explained.findings.append(
+                finding_of(repeats_edit(plan.repeats, table, repeats_pvalue), table)
+            )
         repeats = None if samples.paired else plan.repeats
         copies = repeats.fold_sets(repeats_pvalue <= alpha) if repeats else None
         distance = HeldOutDistance(pooled.points, found.rows, Sides.of(plan.design), rng, copies)
@@ -165,7 +174,7 @@ def report_on(
         notes=notes,
         columns=table.columns,
         column_pvalues=column_pvalues,
-        column_sizes=explained.column_sizes,
+        measures=explained.measures,
         distance=distance,
         effective_size=design.size,
         shape=table.shape,

@@ -9,7 +9,7 @@ import numpy as np
 from .._core.types import Array
 from .._resampling.battery.battery import Battery
 from .._resampling.battery.family import Family
-from .._resampling.battery.profiles import Profiles
+from .._resampling.battery.profiles import Profiles, Role
 from .._resampling.battery.sums import contrast_sums
 from .._resampling.contrasts import Contrasts
 from .families import FAMILIES, columns
@@ -70,6 +70,16 @@ class Unshuffled:
     @cached_property
     def points(self) -> Array:
         return self.comparison.pooled.points[self.rows]
+
+    @cached_property
+    def numbers(self) -> tuple[list[Variable], Array]:
+        """The numeric variables that can differ, and a standardised coordinate for each."""
+        places = [
+            j for j, own in enumerate(self.bases) if Role.LOCATION in own.roles and self.moves[j]
+        ]
+        # A number's own coordinate comes after that of its missing entries.
+        coordinates = np.searchsorted(self.owners, places, side="right") - 1
+        return [self.variables[j] for j in places], self.points[:, coordinates]
 
     def witness(self, family: Family[Pooled]) -> RowWitness:
         return self.in_order(self.comparison.witness(family))

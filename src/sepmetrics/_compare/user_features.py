@@ -18,12 +18,12 @@ from .comparison import rows_differ
 from .designs.plan import Plan
 from .explaining.findings import finding_of
 from .explaining.sides import Sides
-from .explaining.witnesses import feature_claim
 from .families.user import OwnFeatures
 from .reading.pooled_rows import pooled_rows
 from .reading.samples import Samples
 from .reading.table import PooledTable
 from .reading.variable import Variable
+from .remainder.witnesses import feature_edit
 from .testing import draw_contrasts
 
 
@@ -75,13 +75,13 @@ def features_alone(
     if battery.pvalue > alpha:
         return battery.statistics, []
     table, witness, rows = plan.table, battery.witness(own), np.argsort(order)[plan.places]
-    claim = feature_claim(witness.name, witness.values[rows], Sides.of(plan.design, plan.copies))
+    edit = feature_edit(witness.name, witness.values[rows], Sides.of(plan.design, plan.copies))
     # The feature can only have read the difference from columns that were left out.
     places = [
         j for j, name in enumerate(table.columns) if name in table.left_out or not table.left_out
     ]
     read = tuple(Variable(j, table.columns[j], "number", witness.values) for j in places)
     findings = (
-        [finding_of(claim.with_(pvalue=battery.pvalue, variables=read), table)] if claim else []
+        [finding_of(edit.with_(pvalue=battery.pvalue, variables=read), table)] if edit else []
     )
     return battery.statistics, findings

@@ -43,7 +43,7 @@ def _transposed(name: str, value: Any, x: Any) -> Any:
 
 def check_same_order(x: Any, y: Any) -> None:
     """Either the index or the position could be what pairs the rows, so neither is assumed."""
-    first, second = _row_labels(x), _row_labels(y)
+    first, second = row_labels(x), row_labels(y)
     if first is not None and second is not None and _is_reordered(second, first):
         raise ValueError(
             "paired=True pairs rows by position, but y has the index of x in another order: pass "
@@ -57,7 +57,7 @@ def _is_data_array(value: Any) -> bool:
     return hasattr(type(value), "indexes") and hasattr(type(value), "ndim")
 
 
-def _row_labels(value: Any) -> Any:
+def row_labels(value: Any) -> Any:
     if _is_data_array(value):
         return value.indexes.get(value.dims[0])
     return value.index if hasattr(type(value), "iloc") else None

@@ -51,7 +51,7 @@ def draw_spectrum(found: ByDegree, counts: Array, harmonics: list[Array], agains
         if ax.get_legend_handles_labels()[0]:
             ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), frameon=False, fontsize=9)
     sizes.set(title="How much the densities differ", ylabel="multiples of the uniform density")
-    gains.set(title="What a learned feature gains on a fixed kernel", ylabel="times the signal")
+    gains.set(title="What a learned feature gains", ylabel="times a fixed kernel's signal")
     if harmonics:
         _draw_map(rows[1].add_subplot(projection="mollweide"), harmonics, differs, against)
     listed = ", ".join(map(str, found.degrees[differs]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from .._compare.column_edits.rounding import coarser_grid
+from .._compare.column_edits.grids import coarser_grid
 from .._compare.distance import Estimate, HeldOutDistance
 from .._compare.explaining.laws import Law
 from .._compare.explaining.sides import Sides

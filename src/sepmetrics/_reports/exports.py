@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from .._core.types import Array
 from .sentences import called
 
-# A notebook shows so many columns, the largest first.
-_TABLE_ROWS = 20
+# A notebook shows so many columns, the most informative first.
+_TABLE_ROWS = 200
 
 
 def as_html(
@@ -19,17 +19,19 @@ def as_html(
     items: Sequence[str],
     notes: Sequence[str],
     columns: Sequence[Hashable],
+    information: Array,
     sizes: Array,
     pvalues: Array,
+    summaries: Mapping[int, tuple[str, str, str]],
 ) -> str:
-    order = np.lexsort((-np.nan_to_num(sizes), pvalues))[:_TABLE_ROWS]
-    cells = [
-        (called(columns[j]), "" if np.isnan(sizes[j]) else f"{sizes[j]:.2g}", f"{pvalues[j]:.2g}")
-        for j in order
-    ]
-    more = [f"{len(columns) - len(order)} more columns are in .column_sizes and .column_pvalues."]
+    order = np.lexsort((-np.nan_to_num(sizes), pvalues, -np.nan_to_num(information)))[:_TABLE_ROWS]
+    rows = [["column", *("information", "summary", "x", "y") * bool(summaries), "size", "p-value"]]
+    for j in order.tolist():
+        own = [f"{information[j]:.2g}", *summaries.get(j, ("", "", ""))] * bool(summaries)
+        size = "" if np.isnan(sizes[j]) else f"{sizes[j]:.2g}"
+        rows.append([called(columns[j]), *own, size, f"{pvalues[j]:.2g}"])
+    more = [f"{len(columns) - len(order):,} more columns are in the report's fields."]
     before = f"<p>{_tagged('b', [verdict])}</p><ol>{_tagged('li', items)}</ol>{_tagged('p', notes)}"
-    rows = [("column", "size", "p-value"), *cells]
     return table_as_html(rows, more * (len(columns) > len(order)), before)
 
 

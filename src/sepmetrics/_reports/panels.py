@@ -1,7 +1,7 @@
 """Drawing one panel of a report's picture."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # Users' names are drawn as typed, never as mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _BARS, _NAMED_SIZES = 8, 30
+# A column with so many values is skewed if its 99% quantile is this many times its median.
+_SKEWED_VALUES, _SKEW = 20, 12.0
 # The most characters of a name beside a bar, along an axis, and above a panel.
 _TICK, _LABEL, _TITLE = 20, 32, 48
 
@@ -86,16 +88,44 @@ def _draw_histograms(ax: "Axes", view: View) -> None:
     samples = {name: values[~np.isnan(values)] for name, values in view.samples.items()}
     pooled = np.concatenate([*samples.values(), view.marks])
     edges = _edges(pooled) if len(pooled) else np.arange(2)
+    if skewed := _is_skewed(pooled):
+        _set_logarithmic(ax.set_xscale, pooled)
+        scale = ax.xaxis.get_transform()
+        edges = scale.inverted().transform(bin_edges(scale.transform(pooled), len(edges) - 1))
     for (name, values), colour in zip(samples.items(), (BLUE, ORANGE), strict=False):
         shares = np.histogram(values, edges)[0] / max(len(values), 1)
         ax.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=name)
+    if view.centres:
+        for name, centre, colour in zip("xy", view.centres[1:], (BLUE, ORANGE), strict=True):
+            if edges[0] <= centre <= edges[-1]:
+                ax.axvline(
+                    centre, color=colour, linestyle=":", label=f"{view.centres[0]} of {name}"
+                )
     for mark in view.marks:
         ax.axvline(mark, color=BLACK, linestyle="--", linewidth=1)
         # What lies beyond the mark may be a small share.
         ax.set_yscale("log")
     ax.set_xlabel(shortened(view.label, 2 * _LABEL), **PLAIN)
     ax.set_ylabel("share of rows")
-    ax.locator_params(axis="x", nbins=5)
+    if not skewed:
+        ax.locator_params(axis="x", nbins=5)
+
+
+def _is_skewed(values: Array) -> bool:
+    """Whether a linear axis would squeeze the bulk of the values into a bin or two."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    many = len(np.unique(sizes)) >= _SKEWED_VALUES
+    return many and bool(np.quantile(sizes, 0.99) > _SKEW * np.median(sizes))
+
+
+def _set_logarithmic(set_scale: Callable[..., None], values: Array) -> None:
+    """Around 0, if the values reach it, the scale is linear."""
+    values = values[np.isfinite(values)]
+    if values.min() > 0:
+        set_scale("log")
+    else:
+        low = np.quantile(np.abs(values[values != 0]), 0.2)
+        set_scale("symlog", linthresh=10 ** np.floor(np.log10(low)))
 
 
 def _edges(values: Array) -> Array:
@@ -143,6 +173,11 @@ def _draw_scatter(ax: "Axes", view: Scatter) -> None:
     ax.set_xlabel(shortened(view.labels[0], _LABEL), **PLAIN)
     ax.set_ylabel(shortened(view.labels[1], _TICK + 4), **PLAIN)
     ax.locator_params(nbins=5)
+    pooled = np.vstack(list(view.samples.values()))
+    for scale, values in zip((ax.set_xscale, ax.set_yscale), pooled.T, strict=True):
+        if not view.diagonal and _is_skewed(values):
+            _set_logarithmic(scale, values)
+            ax.autoscale()
 
 
 def _draw_trace(ax: "Axes", view: Trace) -> None:

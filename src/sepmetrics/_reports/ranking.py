@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .exports import plain, table_as_html
 from .pictures import draw_ranking
-from .report import Report, size_for_order
+from .report import Report
 from .sentences import shortened
 
 if TYPE_CHECKING:
@@ -71,8 +71,9 @@ class Ranking:
             if self.copied is not None:
                 share = "unknown" if math.isnan(self.copied[name]) else f"{self.copied[name]:.0%}"
                 row.append(share + ", copies" * (name in self._flagged))
-            largest = max(report.findings, key=size_for_order, default=None)
-            rows.append([*row, largest.description if largest else "none was found"])
+            rows.append(
+                [*row, report.findings[0].description if report.findings else "none was found"]
+            )
         return rows
 
     def __str__(self) -> str:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -61,6 +62,23 @@ class Distance(NamedTuple):
     interval: tuple[float, float]
 
 
+class Summary(NamedTuple):
+    """A plain statistic, and its value in each sample."""
+
+    statistic: str
+    x: float
+    y: float
+
+
+class ColumnMeasures(NamedTuple):
+    """`summaries` has, by a column's place, what is summarised and its text for x and for y."""
+
+    sizes: Array
+    information: Array
+    summaries: Mapping[int, tuple[str, str, str]] = MappingProxyType({})
+
+
+_NO_SUMMARY = Summary("", math.nan, math.nan)
 _UNKNOWN = Distance(math.nan, (math.nan, math.nan))
 
 
@@ -70,7 +88,7 @@ class Finding:
 
     Attributes:
         pvalue: adjusted for everything that was tried. It is never below the report's.
-        description: one sentence with a size in it, written from the fields below.
+        description: one sentence that says which way, and quotes a plain summary of each sample.
         importance: (d,), the share of each column. It sums to 1, and is the same in any units.
         x_scores, y_scores: a number for each row, higher where a row is more typical of y. In
             `check_fit` a high score marks a draw that fits badly, the chains follow one another,
@@ -83,6 +101,14 @@ class Finding:
             narrower one. This and the next two are NaN where they are not known.
         estimate, interval: the number that the sentence is about, and its 95% interval.
         weights: of a combination, for each of `columns` after standardising.
+        information: the Jensen–Shannon divergence between the samples along the finding's feature,
+            in bits from 0 to 1, less its noise floor. It is NaN in `check_fit`.
+        statistic: the summary that the sentence quotes: "median", "mean", "sd", "iqr", "share" or
+            "spearman". It is empty where there is none.
+        x_value, y_value: its value on each sample's rows as they were given, without weights, or on
+            those of them that the sentence names. In `check_fit`, `x_value` is that of the draws.
+        x_rows, y_rows: up to ten rows of each sample that the finding sets apart most, by their
+            pandas index labels, or else by position.
     """
 
     pvalue: float
@@ -97,6 +123,12 @@ class Finding:
     interval: tuple[float, float]
     weights: tuple[float, ...] = field(repr=False)
     _panels: tuple[Panel, ...] = field(repr=False)
+    information: float = math.nan
+    statistic: str = ""
+    x_value: float = math.nan
+    y_value: float = math.nan
+    x_rows: tuple[Hashable, ...] = field(default=(), repr=False)
+    y_rows: tuple[Hashable, ...] = field(default=(), repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_panels": list(map(as_plain, self._panels))}
@@ -115,11 +147,12 @@ class Report:
         columns: a name for each input column; its number where it has none.
         column_pvalues: (d,), each column on its own, adjusted for having looked at all d. A column
             that is constant or left out has 1.
-        findings: the distinct `Finding`s, by p-value and then by size; empty when `pvalue` is
-            above `alpha`.
+        findings: the distinct `Finding`s, by information, or in `check_fit` by p-value and then by
+            size; empty when `pvalue` is above `alpha`.
         effective_size: the independent units behind the p-value.
         left_out: the names of the columns that could not be used.
         column_sizes: (d,), each column's own size, as in `Finding.size`.
+        column_information: (d,), each column's own information, as in `Finding.information`.
         distance, distance_interval: the total variation, from 0 to 1, that a witness reaches on
             rows that it was not fitted to, and its 95% interval. The low end bounds the true total
             variation from below. They are fitted when first read, and are NaN in `check_fit`.
@@ -140,6 +173,8 @@ class Report:
     column_sizes: Array = field(repr=False)
     _alpha: float = field(repr=False)
     _distance: HasDistance = field(repr=False)
+    column_information: Array = field(repr=False)
+    _summaries: dict[int, tuple[str, str, str]] = field(repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle has the distance, and not the rows that it is fitted to."""
@@ -162,15 +197,21 @@ class Report:
 
     def _lines(self) -> tuple[str, list[str], list[str]]:
         items = [f"{one.description} (p = {one.pvalue:.2g})" for one in self.findings[:_SHOWN]]
-        more = len(self.findings) - _SHOWN
-        return self._verdict, items, [f"{more} more in .findings."] * (more > 0) + [*self._notes]
+        if len(self.findings) <= _SHOWN:
+            return self._verdict, items, [*self._notes]
+        differ = int(np.count_nonzero(self.column_pvalues <= self._alpha))
+        more = f"There are {len(self.findings):,} findings in all, in .findings."
+        if differ > 1:
+            more += f" Of the {len(self.columns):,} columns, {differ:,} differ on their own."
+        return self._verdict, items, [more, *self._notes]
 
     def __str__(self) -> str:
         verdict, items, notes = self._lines()
         return "\n".join([verdict, *(f"{n}. {item}" for n, item in enumerate(items, 1)), *notes])
 
     def _repr_html_(self) -> str:
-        return as_html(*self._lines(), self.columns, self.column_sizes, self.column_pvalues)
+        measures = self.column_information, self.column_sizes, self.column_pvalues
+        return as_html(*self._lines(), self.columns, *measures, self._summaries)
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain values for JSON, without the rows' scores and the resamples.
@@ -182,9 +223,11 @@ class Report:
         'shift'
         """
         own = ["kind", "columns", "description", "pvalue", "size", "estimate", "interval"]
+        own += ["information", "statistic", "x_value", "y_value", "x_rows", "y_rows"]
         own += ["weights", "importance"]
         names = ["pvalue", "statistic", "effective_size", "columns", "column_pvalues"]
-        names += ["column_sizes", "distance", "distance_interval", "left_out", "notes"]
+        names += ["column_sizes", "column_information"]
+        names += ["distance", "distance_interval", "left_out", "notes"]
         return {
             "verdict": self._verdict,
             **{name: plain(getattr(self, name)) for name in names},
@@ -233,6 +276,7 @@ def as_finding(
     estimate: float = math.nan,
     interval: tuple[float, float] = (math.nan, math.nan),
     weights: tuple[float, ...] = (),
+    summary: Summary = _NO_SUMMARY,
 ) -> Finding:
     """`scores` are those of the pooled rows, x first; or of the draws, if `n_x` is None."""
     scores = scores / (standard_deviations(scores * 1.0) or 1.0)
@@ -249,6 +293,9 @@ def as_finding(
         interval=(float(interval[0]), float(interval[1])),
         weights=weights,
         _panels=tuple(panels),
+        statistic=summary.statistic,
+        x_value=float(summary.x),
+        y_value=float(summary.y),
     )
 
 
@@ -263,7 +310,7 @@ def as_report(
     notes: Sequence[str],
     columns: tuple[Hashable, ...],
     column_pvalues: Array,
-    column_sizes: Array | None,
+    measures: ColumnMeasures,
     effective_size: int,
     shape: tuple[int, ...],
     left_out: tuple[Hashable, ...] = (),
@@ -276,12 +323,10 @@ def as_report(
         key=lambda finding: (finding.pvalue, -size_for_order(finding)),
     )
     # The report's p-value already says that there is at least one finding.
-    ordered[:1] = [replace(first, pvalue=pvalue) for first in ordered[:1]]
-    # Rounding is always plain to the test, and yet seldom what matters.
-    rounding = [one for one in ordered[1:] if one.kind == Kind.ROUNDING]
-    for one in rounding:
-        if one.size <= min(other.size for other in ordered if other not in rounding):
-            ordered.append(ordered.pop(ordered.index(one)))
+    ordered[:1] = [replace(clearest, pvalue=pvalue) for clearest in ordered[:1]]
+    ordered.sort(key=lambda finding: -np.nan_to_num(finding.information))
+    if pvalue <= alpha and not ordered:
+        notes = ["The test rejects, but no one difference is clear enough to be named.", *notes]
     listed = tuple(finding for finding in ordered if not finding.size < min_size)
     if small := len(ordered) - len(listed):
         verb = "finding is" if small == 1 else "findings are"
@@ -298,9 +343,11 @@ def as_report(
         _verdict=f"{verdicts[pvalue <= alpha]} (p = {pvalue:.2g}; {summary}).",
         _notes=tuple(notes),
         _shape=shape,
-        column_sizes=np.full(len(columns), np.nan) if column_sizes is None else column_sizes,
+        column_sizes=measures.sizes,
         _alpha=alpha,
         _distance=distance,
+        column_information=measures.information,
+        _summaries=dict(measures.summaries),
     )
 
 

@@ -71,6 +71,10 @@ def percents(*shares: float) -> list[str]:
     return texts
 
 
+def percentage_points(gap: float) -> str:
+    return f"{float(f'{100 * abs(gap):.2g}'):g} percentage points"
+
+
 def in_standard_deviations(size: float) -> str:
     in_full = 9.9 <= abs(size) < _LONGEST_IN_FULL
     return f"{abs(size):{',.0f' if in_full else '#.2g'}} standard deviations"

@@ -16,6 +16,8 @@ class View(NamedTuple):
     levels: tuple[str, ...] = ()
     marks: tuple[float, ...] = ()
     title: str = ""
+    # The name of a centre, and its value in x and in y.
+    centres: tuple[str, float, float] | None = None
 
 
 class Scatter(NamedTuple):

@@ -29,12 +29,17 @@ _MAX_RATIO = 4
 
 
 class Energies(NamedTuple):
-    """By degree, each without its factor N_k. Column 0 of `statistics` is the observed one."""
+    """By degree, each without its factor N_k. Column 0 of `statistics` is the observed one.
+
+    `flipped` is the same statistic under random signs of the rows. Unlike a permutation, that is a
+    null for one degree even where the laws differ at others.
+    """
 
     estimates: Array
     variances: Array
     null_variances: Array
     statistics: Array
+    flipped: Array
 
 
 class _Stratum(NamedTuple):
@@ -43,6 +48,7 @@ class _Stratum(NamedTuple):
     points: Array
     sides: Array
     arrangements: Array
+    signs: Array
     picks: Array
 
 
@@ -71,18 +77,18 @@ def energies(
     def block(task: tuple[Array, Array, np.random.Generator]) -> Energies:
         own, other, stream = task
         second = uniform_rows(len(other), x.shape[1], stream) if y is None else y[other]
-        strata = _strata(x[own], second, paired, resamples, stream)
+        strata = _strata(x[own], second, y is None, paired, resamples, stream)
         return _block_energies(strata, max_degree, y is None, paired, progress and count == 1)
 
     tasks = list(zip(x_blocks, y_blocks, rng.spawn(count), strict=True))
-    sums = [np.zeros(())] * 4
+    sums = [np.zeros(())] * 5
     for part in thread_map(block, tasks, progress and count > 1):
         sums = [total + own for total, own in zip(sums, part, strict=True)]
-    return Energies(sums[0] / count, sums[1] / count**2, sums[2] / count**2, sums[3])
+    return Energies(sums[0] / count, sums[1] / count**2, sums[2] / count**2, *sums[3:])
 
 
 def _strata(
-    x: Array, y: Array, paired: bool, resamples: int, rng: np.random.Generator
+    x: Array, y: Array, alone: bool, paired: bool, resamples: int, rng: np.random.Generator
 ) -> list[_Stratum]:
     tiles = math.ceil((len(x) + len(y)) / _STRATUM_ROWS)
     count = max(tiles, _MIN_STRATA) if tiles > 2 else 1
@@ -97,8 +103,19 @@ def _strata(
             rng.integers(drawn + 1, size=resamples) if count > 1 else np.arange(1, resamples + 1)
         )
         sides = np.column_stack([labels[:, 0], 1 - labels[:, 0]]).astype(np.float64)
-        strata.append(_Stratum(points, sides, labels, np.append(0, picks)))
+        signs = [_signs(len(rows), drawn + 1, not alone, rng) for rows in (own, other)]
+        flips = np.vstack([signs[0], signs[0] if paired else signs[1]])
+        strata.append(_Stratum(points, sides, labels, flips, np.append(0, picks)))
     return strata
+
+
+def _signs(rows: int, count: int, centred: bool, rng: np.random.Generator) -> Array:
+    """Centring takes out what two samples have in common."""
+    signs = rng.choice([-1.0, 1.0], (rows, count))
+    if not centred or rows < 2:
+        return signs
+    signs -= signs.mean(axis=0)
+    return signs / np.maximum(signs.std(axis=0), 1e-9)
 
 
 def _block_energies(
@@ -109,28 +126,35 @@ def _block_energies(
     levels = np.array([0 if alone else -1 / n_y, 1 / n_x])
     ends = np.cumsum([0, *(len(stratum.points) for stratum in strata)])
 
+    # For each stratum, (2, arrangements, rows): the contrasts under both nulls.
+    contrasts = [
+        np.array([levels[own.arrangements.T], levels[own.arrangements[:, 0]] * own.signs.T])
+        for own in strata
+    ]
+
     def strip(i: int) -> tuple[Array, Array, Array]:
         """Stratum i against itself and each later one."""
-        row_sums = np.zeros((max_degree, len(sides), 2))
-        statistics, spreads = np.zeros((max_degree, len(strata[i].picks))), np.zeros(max_degree)
-        first, left = strata[i], levels[strata[i].arrangements]
+        first, left = strata[i], contrasts[i]
+        row_sums, spreads = np.zeros((max_degree, len(sides), 2)), np.zeros(max_degree)
+        statistics = np.zeros((max_degree, 2, len(first.picks)))
         for j, second in enumerate(strata[i:], i):
-            right = np.hstack([second.sides, levels[second.arrangements]])
-            cosines = first.points @ second.points.T
+            right = np.vstack([second.sides.T, *contrasts[j]])
+            cosines = second.points @ first.points.T
             # No row is paired with itself.
             kept = 1 - np.eye(len(cosines)) if i == j else 1.0
             for k, tile in enumerate(polynomials(max_degree, dim, cosines, kept)):
-                products = tile @ right
-                row_sums[k, ends[i] : ends[i + 1]] += products[:, :2]
+                products = right @ tile
+                row_sums[k, ends[i] : ends[i + 1]] += products[:2].T
+                products = products[2:].reshape(left.shape)
                 if i == j:
-                    forms = np.einsum("ra,ra->a", left, products[:, 2:])
-                    statistics[k] += forms[first.picks]
-                    spreads[k] += forms[1:].var(ddof=1)
+                    forms = np.einsum("nar,nar->na", left, products)
+                    statistics[k] += forms[:, first.picks]
+                    spreads[k] += forms[0, 1:].var(ddof=1)
                 else:
-                    row_sums[k, ends[j] : ends[j + 1]] += tile.T @ first.sides
-                    forms = 2 * left.T @ products[:, 2:]
-                    statistics[k] += forms[first.picks, second.picks]
-                    spreads[k] += forms[1:, 1:].var(ddof=1)
+                    row_sums[k, ends[j] : ends[j + 1]] += tile @ first.sides
+                    forms = 2 * left @ products.mT
+                    statistics[k] += forms[:, first.picks, second.picks]
+                    spreads[k] += forms[0, 1:, 1:].var(ddof=1)
         return row_sums, statistics, spreads
 
     totals = [np.zeros(())] * 3
@@ -153,4 +177,4 @@ def _block_energies(
     if alone:
         counts = np.exp(log_harmonic_counts(max_degree, dim)[1:])
         null_variances = 2 / (counts * n_x * (n_x - 1))
-    return Energies(estimates, variances, null_variances, statistics)
+    return Energies(estimates, variances, null_variances, statistics[:, 0], statistics[:, 1])

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._core.activations import RELU, check_vectorised
 from .._core.arrays import as_points, check_on_sphere
-from .._core.samples import Sample, as_two_samples
+from .._core.samples import Sample, TwoSamples, as_two_samples
 from .._core.threads import spans
 from .._core.types import Array, Kernel, Seed, Vectorised
 from .._core.validation import as_estimator_rng, as_integer, check_flags
@@ -23,7 +23,7 @@ from .._sums.kernels import mean_radius
 from ..sphere._harmonics import log_harmonic_counts, spherical_harmonics
 from ..sphere._kernels import kernel_weights
 from ..sphere._quadrature import cosine_rule, latitude_reach
-from ._energies import energies
+from ._energies import Energies, energies
 from ._peaks import peaks
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ class Spectrum:
             negative, and is NaN with `learned=False`.
         peak_errors: the standard errors of the peaks.
         directions: (degrees, d), the unit vectors at which the peaks were measured.
-        pvalues: for each degree, that f_k = 0, adjusted for all the degrees.
+        pvalues: for each degree, that f_k = 0, adjusted for all the degrees. Where the laws differ
+            at another degree, its level is only asymptotic.
         pvalue: the least of those, which tests that no degree up to `max_degree` differs.
     """
 
@@ -131,9 +132,9 @@ def spectrum(
     """The energy E_k = N² F2(P_k)² and the peak M_k = N F1(P_k) of a difference, at each degree k.
 
     These are equations (3) and (4) with the Legendre polynomial as the activation, and N = N_{k,d}.
-    Always √E_k ≤ M_k ≤ √(N E_k), and the pair of Theorem 2 attains the upper end. The p-values are
-    from permutations, so their level is exact for independent rows. Between two samples, copies of
-    a row count once, as in `two_sample_test`.
+    Always √E_k ≤ M_k ≤ √(N E_k), and the pair of Theorem 2 attains the upper end. `pvalue` is from
+    permutations, so its level is exact for independent rows. Between two samples the p-values count
+    copies of a row once, as in `two_sample_test`, and the estimates take all the rows.
 
     Up to 20,000 rows in all, or 5000 without y, the energies use every pair of rows. Past that
     they use pairs within random blocks. Time is then at most linear in the rows, and the energies
@@ -170,7 +171,7 @@ def spectrum(
     check_flags(learned=learned, paired=paired)
     top, rng = as_integer("max_degree", max_degree, 1), as_estimator_rng(rng)
     resamples = as_resample_count(n_resamples, 0)
-    sides = _as_sides(x, y, paired, _MIN_LEARNED_ROWS if learned else _MIN_ROWS, rng)
+    sides = _as_sides(x, y, paired, _MIN_LEARNED_ROWS if learned else _MIN_ROWS)
     first, second = sides[0].points, sides[1].points if y is not None else None
     dim = first.shape[1]
     limit = np.count_nonzero(log_harmonic_counts(_MAX_DEGREE, dim)[1:] < _MAX_LOG_COUNT)
@@ -183,8 +184,13 @@ def spectrum(
     found = energies(first, second, top, paired, resamples, rng, progress)
     # The spread over rows counts the noise of pairs twice, and that noise is also its floor.
     variances = np.maximum(found.variances - found.null_variances, found.null_variances)
-    scores = np.array([minus_log_p(_scaled(own)) for own in found.statistics])
-    pvalues = rank_pvalues(scores[:, 0], scores.max(axis=0))
+    tested = found
+    if y is not None:
+        distinct = counted_once(TwoSamples(sides[0], sides[1], paired), rng)
+        if distinct.size < sum(map(len, sides)):
+            rows = distinct.x.points, distinct.y.points
+            tested = energies(*rows, top, paired, resamples, rng, progress)
+    pvalues = _pvalues(tested)
     gaps, errors, directions = (
         np.full(top, np.nan),
         np.full(top, np.nan),
@@ -207,9 +213,7 @@ def spectrum(
     )
 
 
-def _as_sides(
-    x: ArrayLike, y: ArrayLike | None, paired: bool, least: int, rng: np.random.Generator
-) -> list[Sample]:
+def _as_sides(x: ArrayLike, y: ArrayLike | None, paired: bool, least: int) -> list[Sample]:
     if y is None and paired:
         raise ValueError("paired=True needs y")
     samples = None if y is None else as_two_samples(x, y, paired=paired)
@@ -219,19 +223,26 @@ def _as_sides(
         if len(side) < least:
             more = ", or 2 with learned=False" * (least > _MIN_ROWS)
             raise ValueError(f"{name} must have at least {least} rows{more}, got {len(side)}")
-    if samples is None:
-        return sides
-    samples = counted_once(samples, rng)
-    return [samples.x, samples.y]
+    return sides
 
 
 def _harmonic_counts(max_degree: int, dim: int) -> Array:
     return np.exp(log_harmonic_counts(max_degree, dim)[1:])
 
 
-def _scaled(statistics: Array) -> Array:
-    """Of a size near 1, which the rule for ties assumes."""
-    return statistics / (np.abs(statistics).mean() or 1.0)
+def _pvalues(found: Energies) -> Array:
+    """The clearest degree has the exact p-value of the whole. Any other must pass both nulls."""
+
+    def adjusted(statistics: Array) -> Array:
+        # The rule for ties assumes a size near 1.
+        scores = np.array([minus_log_p(own / (np.abs(own).mean() or 1.0)) for own in statistics])
+        return rank_pvalues(scores[:, 0], scores.max(axis=0))
+
+    observed, flipped = found.statistics[:, :1], found.flipped[:, 1:]
+    exact, own = adjusted(found.statistics), adjusted(np.hstack([observed, flipped]))
+    clarity = (observed[:, 0] - flipped.mean(axis=1)) / (flipped.std(axis=1) + 1e-300)
+    own[np.lexsort((-clarity, exact))[0]] = 0
+    return np.maximum(exact, own)
 
 
 def _radius_with_uniform(sample: Sample) -> float:

@@ -13,7 +13,7 @@ from ._accuracy import InexactError, panels, settled
 from ._slices import BENDS, LEVELS, NOISE_REACH, Rule, Slices, split_gauss_rule, split_panels
 
 # Tails are followed out to 2 to this power.
-_LAST_OCTAVE = 100
+_LAST_OCTAVE = 200
 _MAX_ATOMS, _LEAST_MASS = 1000, 1e-15
 
 
@@ -27,7 +27,7 @@ class RidgeLaws(Slices):
 
     def __init__(self, law: Any, dim: int, activation: Vectorised) -> None:
         self.dim, self._law, self._activation = dim, law, activation
-        self._atoms = _atoms(law)
+        self._atoms, self._chances = _atoms(law)
         levels, octaves = ndtr(np.linspace(-5, 5, 257)), 2.0 ** np.arange(_LAST_OCTAVE + 1)
         ends = np.nan_to_num(np.ravel(law.support()), posinf=0, neginf=0)
         cells = np.r_[ndtri(levels), quantiles(law, levels), ends, octaves, -octaves]
@@ -35,7 +35,9 @@ class RidgeLaws(Slices):
         close = np.isclose(cells[:, None], ends, rtol=1e-4, atol=0).any(axis=1)
         self.edges = panels("law", self._weighted, np.union1d(cells[~close], ends))
         if np.abs(self.edges).max() == octaves[-1]:
-            raise InexactError("law has tails so heavy that this metric is infinite, or nearly so")
+            raise InexactError(
+                "law has tails so heavy that this metric is infinite, or converges too slowly"
+            )
         covered = np.r_[ndtri(LEVELS), quantiles(law, LEVELS), self._atoms]
         inner = self.edges[(covered.min() < self.edges) & (self.edges < covered.max())]
         covered = np.append(covered, inner)
@@ -53,9 +55,10 @@ class RidgeLaws(Slices):
 
     def _weighted(self, t: Array) -> Array:
         densities = self._densities(t)
-        reached = np.where(densities.any(axis=0), t, 0)
-        sizes = np.abs(sigma(self._activation, np.array([reached, -reached]))).sum(axis=0)
-        return np.concatenate([densities, densities * (1 + sizes)])
+        reached = np.where(densities.max(axis=0) > 1e-250, t, 0)
+        # A smooth bound on the feature's size needs fewer panels than its absolute value.
+        sizes = np.hypot(1, np.hypot(*sigma(self._activation, np.array([reached, -reached]))))
+        return np.concatenate([densities, densities * sizes])
 
     def rule(self, angle: float, kinks: Array, nodes: int) -> Rule:
         cuts = kinks[:, None] / math.cos(angle) + math.tan(angle) * BENDS
@@ -67,10 +70,7 @@ class RidgeLaws(Slices):
         masses /= masses.sum(axis=-1, keepdims=True)
         if not len(self._atoms):
             return Rule(t, np.ones_like(t), masses[0] - masses[1])
-        chances = self._law.pmf(self._atoms)
-        atoms, chances = (
-            np.tile(own, (len(t), 1)) for own in (self._atoms, chances / chances.sum())
-        )
+        atoms, chances = (np.tile(own, (len(t), 1)) for own in (self._atoms, self._chances))
         t = np.hstack([t, atoms])
         return Rule(t, np.ones_like(t), np.hstack([masses[0], -chances]))
 
@@ -112,14 +112,17 @@ class RidgeLaws(Slices):
         return settled("F2", root_mean_square, self.rounding(self._activation, bias))
 
 
-def _atoms(law: Any) -> Array:
-    """The values of a discrete law, from the least up; none for a continuous one."""
-    if not hasattr(law, "pmf") or not law.pmf(quantiles(law, np.array(0.5))):
-        return np.zeros(0)
-    atoms, level = list[float](), _LEAST_MASS
-    while level < 1 - _LEAST_MASS:
+def _atoms(law: Any) -> tuple[Array, Array]:
+    """The values of a discrete law and their probabilities; none for a continuous one."""
+    median = quantiles(law, np.array(0.5))
+    if hasattr(law, "pdf") and not (hasattr(law, "pmf") and law.pmf(median)):
+        return np.zeros(0), np.zeros(0)
+    atoms, levels = list[float](), [0.0]
+    while levels[-1] < 1 - 2 * _LEAST_MASS:
         if len(atoms) == _MAX_ATOMS:
             raise InexactError(f"law has over {_MAX_ATOMS} values, too many for exact metrics")
-        atoms.append(float(quantiles(law, np.array(level))))
-        level = max(float(law.cdf(atoms[-1])), level) + _LEAST_MASS
-    return np.unique(atoms)
+        atoms.append(float(quantiles(law, np.array(levels[-1] + _LEAST_MASS))))
+        # SciPy's own value of a shifted atom can fall a rounding short of it.
+        above = atoms[-1] + 1e-12 * max(abs(atoms[-1]), abs(float(median)), 1)
+        levels.append(max(float(law.cdf(above)), levels[-1] + _LEAST_MASS))
+    return np.array(atoms), np.diff(levels) / levels[-1]

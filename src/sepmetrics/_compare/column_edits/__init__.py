@@ -1,1 +1,1 @@
-"""The edits that explain how one column differs."""
+"""The kinds of edit of one column, each in a file with a `propose`, and what they share."""

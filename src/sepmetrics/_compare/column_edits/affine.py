@@ -26,8 +26,9 @@ _COMPONENT_WEIGHTS = np.array([1, 1, 1, 0.8, 0.6, 0.5, 0.4, 0.3, 0.2, 0.2])
 _NOISE_DEVIATIONS = 3.5
 # What an edit must gain over a shift to be preferred, in χ².
 _FACTOR_PENALTY, _SPREAD_PENALTY, _SECOND_EDIT_PENALTY = 1.5, 0.5, 12.0
-# Real differences are never exactly one edit. One that leaves this share of W₁ still explains it.
-_LEFT = 0.35
+# Real differences are never exactly one edit. One still explains them if it leaves this share of
+# W₁, and no more than this many widths of the narrower sample.
+_LEFT, _LEFT_WIDTHS = 0.25, 0.2
 # A second edit must leave at most this share of what the first one left.
 _LEFT_BY_SECOND = 0.6
 # No quantile counts as denser than this many times the median one, lest ties decide the fit.
@@ -37,7 +38,7 @@ _MAX_Z = 1e100
 
 
 @dataclass(frozen=True)
-class Edit:
+class Line:
     """v becomes offset + slope · v. `response` is the estimate's derivative by y's quantiles."""
 
     kind: Kind
@@ -51,7 +52,7 @@ class Edit:
 
 
 class AffineFit:
-    """`edits` are the one or two that fit best, in the order in which they are applied to x.
+    """`lines` are the one or two that fit best, in the order in which they are applied to x.
 
     `noise` is the variance of a gap under the design, over that for independent rows.
     """
@@ -66,22 +67,22 @@ class AffineFit:
         self._from, self._to = x.quantiles(self._levels), y.quantiles(self._levels)
         self._cuts = x.values[np.unique(x.places(self._levels))]
         options = self._fitted(has_zero)
-        costs = [self._misfit(edits) + cost for edits, cost in options]
-        singles = [place for place, (edits, _) in enumerate(options) if len(edits) == 1]
-        self.edits = options[min(singles, key=costs.__getitem__)][0]
+        costs = [self._misfit(lines) + cost for lines, cost in options]
+        singles = [place for place, (lines, _) in enumerate(options) if len(lines) == 1]
+        self.lines = options[min(singles, key=costs.__getitem__)][0]
         best = options[int(np.argmin(costs))][0]
         if len(best) == 2 and self._left(best) < _LEFT_BY_SECOND * self._left(self._centred(best)):
-            self.edits = best
+            self.lines = best
 
     def __call__(self, values: Array) -> Array:
-        return applied(self.edits, values)
+        return applied(self.lines, values)
 
     def inverse(self, values: Array) -> Array:
         return (values - self(np.array(0.0))) / self.slope
 
     @property
     def slope(self) -> float:
-        return math.prod(edit.slope for edit in self.edits)
+        return math.prod(edit.slope for edit in self.lines)
 
     @property
     def fixed(self) -> list[float]:
@@ -96,15 +97,17 @@ class AffineFit:
     @property
     def exact(self) -> bool:
         """Whether they are once x is edited."""
-        return self._misfit(self.edits) <= self._limit
+        return self._misfit(self.lines) <= self._limit
 
     @property
     def explains(self) -> bool:
         floor = self._noise * self._components[0].sum()
-        halved = self._misfit(self.edits) - floor <= (self._misfit([]) - floor) / 2
-        return (self.exact and halved) or self._left(self.edits) <= _LEFT * self._left([])
+        halved = self._misfit(self.lines) - floor <= (self._misfit([]) - floor) / 2
+        width = min(self.slope * self._x.width, self._y.width)
+        little = self._left(self.lines) <= min(_LEFT * self._left([]), _LEFT_WIDTHS * width)
+        return (self.exact and halved) or little
 
-    def influence(self, edit: Edit, values: Array, sides: Sides) -> Array:
+    def influence(self, edit: Line, values: Array, sides: Sides) -> Array:
         """Of each row on the estimate, through the quantiles that it lies above."""
         parts = []
         for own, quantiles in zip(sides.split(values), (self._from, self._to), strict=True):
@@ -123,22 +126,22 @@ class AffineFit:
         scores = ndtri(self._levels)
         return np.gradient(quantiles, scores) * np.exp(scores**2 / 2) * math.sqrt(2 * math.pi)
 
-    def _fitted(self, has_zero: bool) -> list[tuple[list[Edit], float]]:
+    def _fitted(self, has_zero: bool) -> list[tuple[list[Line], float]]:
         """Each single edit, and a spread with a shift; and what each costs beside its misfit."""
         source, target, weights = self._from, self._to, self._precisions()
         offset = float(weights @ (target - source))
-        options = [([Edit(Kind.SHIFT, offset, 1.0, offset, weights)], 0.0)]
+        options = [([Line(Kind.SHIFT, offset, 1.0, offset, weights)], 0.0)]
         response = _slope_response(source, weights)
         # About a centre of 0, a factor is a spread.
         steady = self._x.steady
         off_centre = abs(steady.mean) > steady.deviation * max(0.1, 4 / math.sqrt(steady.rows))
         if has_zero and (off_centre or source[0] >= 0) and (slope := float(response @ target)) > 0:
-            edit = Edit(Kind.FACTOR, 0.0, slope, slope, response)
+            edit = Line(Kind.FACTOR, 0.0, slope, slope, response)
             options.append(([edit], self._noise * _FACTOR_PENALTY))
         response = _slope_response(source - weights @ source, weights)
         if (slope := float(response @ target)) <= 0:
             return options
-        line = Edit(Kind.SPREAD, float(weights @ (target - slope * source)), slope, slope, response)
+        line = Line(Kind.SPREAD, float(weights @ (target - slope * source)), slope, slope, response)
 
         def moved(centre: float, error: float) -> tuple[float, Array, float]:
             """How far the line moves a centre of x, the response of that, and its χ²."""
@@ -152,8 +155,8 @@ class AffineFit:
         shift, own, cost = moved(median, 1.25 * x.width / math.sqrt(x.rows))
         error = x.steady.deviation / math.sqrt(x.rows)
         cost = min(cost, moved(x.steady.mean, error)[2] + _FACTOR_PENALTY)
-        spread = Edit(Kind.SPREAD, median * (1 - slope), slope, slope, response)
-        both = [spread, Edit(Kind.SHIFT, shift, 1.0, shift, own)]
+        spread = Line(Kind.SPREAD, median * (1 - slope), slope, slope, response)
+        both = [spread, Line(Kind.SHIFT, shift, 1.0, shift, own)]
         penalties = self._noise * np.array([cost + _SPREAD_PENALTY, _SECOND_EDIT_PENALTY])
         return [*options, ([line], penalties[0]), (both, penalties[1])]
 
@@ -167,8 +170,8 @@ class AffineFit:
         pairs = zip(np.divide(steps, unit), rows, strict=True)
         return unit * math.sqrt(sum(abs(one @ covariance @ one) / n for one, n in pairs))
 
-    def _centred(self, both: list[Edit]) -> list[Edit]:
-        return both[:1] if self.edits[0].kind is Kind.SPREAD else self.edits
+    def _centred(self, both: list[Line]) -> list[Line]:
+        return both[:1] if self.lines[0].kind is Kind.SPREAD else self.lines
 
     def _precisions(self) -> Array:
         """density² / (p (1 − p)) for each level, times the mass that it stands for."""
@@ -195,20 +198,20 @@ class AffineFit:
         spread = math.sqrt(2 * weights @ weights)
         return max(self._noise, 1) * float(weights.sum() + _NOISE_DEVIATIONS * spread)
 
-    def _misfit(self, edits: list[Edit]) -> float:
+    def _misfit(self, lines: list[Line]) -> float:
         """A weighted χ² between y and the edited x."""
         weights, basis, roots = self._components
-        masses = np.diff(np.r_[0, self._y.cdf(applied(edits, self._cuts)), 1])
+        masses = np.diff(np.r_[0, self._y.cdf(applied(lines, self._cuts)), 1])
         z = 2 * (np.sqrt(np.maximum(masses, 0)) - roots) @ basis
         return float(weights @ z**2 / (1 / self._x.rows + 1 / self._y.rows))
 
-    def _left(self, edits: list[Edit]) -> float:
+    def _left(self, lines: list[Line]) -> float:
         """W₁ between them, without the far tails."""
-        return float(np.gradient(self._levels) @ np.abs(self._to - applied(edits, self._from)))
+        return float(np.gradient(self._levels) @ np.abs(self._to - applied(lines, self._from)))
 
 
-def applied(edits: list[Edit], values: Array) -> Array:
-    return functools.reduce(lambda moved, edit: edit(moved), edits, values)
+def applied(lines: list[Line], values: Array) -> Array:
+    return functools.reduce(lambda moved, edit: edit(moved), lines, values)
 
 
 def _slope_response(source: Array, weights: Array) -> Array:

@@ -1,66 +1,89 @@
-"""Whether one sample lies on a grid that the other does not."""
+"""One sample lies on a grid, and the other does not. It is undone by rounding the other too."""
 
-from typing import NamedTuple
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from ..._core.types import Array
-from ..explaining.laws import Law
+from ..._reports.report import Kind
+from ..._reports.sentences import called
+from ..._reports.views import View
+from ..explaining import panels, wording
+from ..explaining.edit import Edit, Way
+from ..explaining.information import BINS, divergence, flag_information
+from ..explaining.laws import Law, laws_of, size_of, unit_of
+from ..explaining.shares import shown_rows
+from ..explaining.sides import two_sided
+from ..explaining.summaries import quoted_shares, summary_of
+from .column import Column
+from .grids import Grid, coarser_grid
 
-# Real columns have a few entries off their grid.
-_ON_GRID, _MOSTLY_ON_GRID = 0.9, 0.6
-# As a share of the step: wide enough for values that were stored in float32.
-_TOLERANCE = 2e-3
-# The coarser grid has a step, and a chance of ties, at least this many times the other's.
-_COARSER = 1.5
-
-
-class Grid(NamedTuple):
-    origin: float
-    step: float
-
-    def offsets(self, values: Array) -> Array:
-        """From the nearest point of the grid, in steps."""
-        steps = (values - self.origin) / self.step
-        return steps - np.rint(steps)
-
-    def holds(self, values: Array) -> Array:
-        return np.abs(self.offsets(values)) < _TOLERANCE
-
-    def nearest(self, values: Array) -> Array:
-        return self.origin + self.step * np.rint((values - self.origin) / self.step)
+# From this ratio of scales, a sample that is rounded on the other's grid would lose its shape.
+_OTHER_UNITS = 1.6
 
 
-def coarser_grid(x: Law, y: Law) -> Grid | None:
-    """A grid that was only shifted or scaled has as many ties as before, and does not count."""
-    fine, coarse = sorted((x, y), key=_ties)
-    if len(fine.values) < 3 or _ties(coarse) <= _COARSER * _ties(fine):
-        return None
-    if (grid := _grid_of(coarse, _ON_GRID)) is None or _share_on(grid, fine) > _MOSTLY_ON_GRID:
-        return None
-    own = _grid_of(fine, _MOSTLY_ON_GRID)
-    scale = max(1, coarse.width / fine.width)
-    return grid if own is None or grid.step > _COARSER * own.step * scale else None
+def propose(column: Column) -> list[Edit]:
+    if column.grid or not column.is_measured or not (grid := coarser_grid(*column.laws)):
+        return []
+    variable, sides, values, (x, y) = column.variable, column.sides, column.values, column.laws
+    on_grid = grid.holds(variable.values)
+    if (pvalue := two_sided(z := sides.z(on_grid))) > column.level:
+        return []
+    finer, rounded, unit, fit = (
+        sides.in_y == (z < 0),
+        grid.nearest(values),
+        unit_of(x, y),
+        column.fit,
+    )
+    scaled = max(fit.slope, 1 / fit.slope) > _OTHER_UNITS and fit.explains
+    if scaled and not column.fitted(*laws_of(rounded, sides)).equal:
+        there, back = (fit, fit.inverse) if z > 0 else (fit.inverse, fit)
+        rounded = np.where(finer, back(grid.nearest(there(values))), values)
+        unit = (x if z > 0 else y).steady.deviation
+    weights = sides.weights * finer
+    moved = np.abs(rounded - values) @ weights / weights.sum()
+    shown, aside = shown_rows(variable, on_grid, column.whole)
+    summary, name = summary_of("share", on_grid, shown), called(variable.name)
+    step, offset = wording.amount(variable, grid.step, 8), _offset(grid)
+    claim = f"is rounded to steps of {step} in {'xy'[z > 0]}: it is a multiple of that"
+    if offset:
+        claim = f"moves in steps of {step} in {'xy'[z > 0]}: it is "
+        claim += f"{wording.amount(variable, offset, 8)} above a multiple of that"
+    label = f"{name}: distance from the grid, in steps"
+    return [
+        Edit(
+            kind=Kind.ROUNDING,
+            variables=(variable,),
+            pvalue=pvalue,
+            information=_coarse_information(Law.of(values, weights), Law.of(rounded, weights)),
+            accounts_for=flag_information(on_grid, sides),
+            size=min(moved / unit, size_of(x, y)),
+            estimate=grid.step,
+            interval=(grid.step, grid.step),
+            sentence=f"{name} {claim} in {quoted_shares(summary)}{aside}",
+            summary=summary,
+            scores=lambda: on_grid * math.copysign(1, z),
+            panels=lambda: (View(label, panels.by_side(grid.offsets(values), sides)),),
+            undo=lambda own: replace(own, values=rounded, grid=grid),
+            way=None if offset else Way(z > 0, any_size=True),
+        )
+    ]
 
 
-def _ties(law: Law) -> float:
-    """The chance that two rows are equal, apart from the commonest value, which may be special."""
-    squares = law.masses * np.maximum(law.masses - 1 / law.rows, 0)
-    return float((squares.sum() - squares.max()) / max(1 - law.masses.max(), 1e-9) ** 2)
+def _offset(grid: Grid) -> float:
+    """Of the grid from 0, in few digits."""
+    if grid.holds(np.zeros(1))[0]:
+        return 0.0
+    return round(grid.origin % grid.step, 4 - math.floor(math.log10(grid.step)))
 
 
-def _share_on(grid: Grid, law: Law) -> float:
-    others = law.masses * (law.values != grid.origin)
-    return float(others @ grid.holds(law.values) / (others.sum() or 1))
-
-
-def _grid_of(law: Law, share: float) -> Grid | None:
-    if len(law.values) < 3 or _ties(law) < 1e-12:
-        return None
-    gaps = Law.of(np.diff(law.values), np.minimum(law.masses[1:], law.masses[:-1]))
-    origin = float(law.values[law.masses.argmax()])
-    for gap in gaps.values[gaps.places(np.array([0.5, 0.1, 0.0]))]:
-        for step in (float(f"{gap:.3g}"), float(gap)):
-            if step > 1e-9 * np.ptp(law.values) and _share_on(Grid(origin, step), law) >= share:
-                return Grid(origin, step)
-    return None
+def _coarse_information(fine: Law, rounded: Law) -> float:
+    """In bins that overlap, since sharp edges would catch even the finest grid."""
+    centres, shares = fine.quantiles((np.arange(BINS) + 0.5) / BINS), []
+    for law in (fine, rounded):
+        lower, part = np.divmod(np.interp(law.values, centres, np.arange(BINS)), 1)
+        cells = np.append(lower, lower + 1).astype(np.intp)
+        shares.append(
+            np.bincount(cells, np.tile(law.masses, 2) * np.append(1 - part, part), BINS + 1)
+        )
+    return divergence(shares[0], shares[1])

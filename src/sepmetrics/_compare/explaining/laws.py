@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -67,6 +67,10 @@ class Law:
             return np.interp(points, self.values, self.levels)
         knots = np.unique(self.places(np.linspace(0, 1, _KNOTS)))
         return np.interp(points, self.values[knots], self.levels[knots])
+
+    def below(self, points: Array, side: Any) -> Array:
+        """The mass below each point, and with `side="right"` that at it too."""
+        return self.cumulative[np.searchsorted(self.values, points, side)]
 
     def places(self, levels: Array | float) -> Array:
         """The index of the value that holds each level."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._core.scaling import clipped
 from ..._core.types import Array
+from ..._reports.report import Summary
 from ..._reports.sentences import called
 from ..._reports.views import Scatter, View
 from ..reading.variable import Variable
@@ -21,11 +22,19 @@ def by_side(values: Array, sides: Sides) -> dict[str, Array]:
     return dict(zip("xy", (own[weights > 0] for own, weights in pairs), strict=True))
 
 
-def histogram(variable: Variable, sides: Sides, marks: Sequence[float] = ()) -> View:
+def histogram(
+    variable: Variable, sides: Sides, marks: Sequence[float] = (), summary: Summary | None = None
+) -> View:
+    """A summary that is a centre is drawn too."""
     if variable.kind == "category":
         return View(called(variable.name), by_side(variable.values, sides), variable.levels)
     label, values, origin, unit = _axis(variable)
-    return View(label, by_side(values, sides), marks=tuple((m - origin) / unit for m in marks))
+    view = View(label, by_side(values, sides), marks=tuple((m - origin) / unit for m in marks))
+    if summary is None or summary.statistic not in ("median", "mean"):
+        return view
+    return view._replace(
+        centres=(summary.statistic, (summary.x - origin) / unit, (summary.y - origin) / unit)
+    )
 
 
 def flag_shares(label: str, flags: Array, state: str, sides: Sides) -> View:

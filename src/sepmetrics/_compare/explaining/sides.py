@@ -20,13 +20,15 @@ class Sides:
     """x's rows come first. A row of weight 0 is set aside.
 
     `units` numbers the independent pairs or groups, and is None where rows are independent.
-    `matched` says that some of them lie on both sides.
+    `matched` says that some of them lie on both sides. `scope` has the rows that a sentence speaks
+    of, if not all.
     """
 
     n_x: int
     weights: Array
     units: Array | None = None
     matched: bool = False
+    scope: Array | None = None
 
     @classmethod
     def of(cls, design: Design, copies: Array | None = None) -> Self:
@@ -60,12 +62,27 @@ class Sides:
 
     def take(self, rows: Array) -> Self:
         units = None if self.units is None else self.units[rows]
-        return replace(
-            self, n_x=int((rows < self.n_x).sum()), weights=self.weights[rows], units=units
-        )
+        return type(self)(int((rows < self.n_x).sum()), self.weights[rows], units, self.matched)
 
     def within(self, kept: Array) -> Self:
         return self if kept.all() else replace(self, weights=self.weights * kept)
+
+    def where(self, kept: Array) -> Self:
+        """The same, for a sentence that names these rows."""
+        if kept.all():
+            return self
+        return replace(self.within(kept), scope=kept if self.scope is None else kept & self.scope)
+
+    def spoken_of(self, values: Array) -> tuple[Array, Array]:
+        """The values of each sample's rows in `scope`, whatever their weights."""
+        x, y = self.split(values)
+        return (
+            (x, y) if self.scope is None else (x[self.scope[: self.n_x]], y[self.scope[self.n_x :]])
+        )
+
+    def share_of(self, whole: Self) -> float:
+        """The share of its mass that these rows have, in the mean of both samples."""
+        return 1.0 if self is whole else float(np.mean(whole.means(self.weights > 0)))
 
     def balanced(self, cells: Array) -> Self:
         """Reweighted so that each numbered cell has the same share of both samples."""

@@ -5,12 +5,11 @@ import math
 
 import numpy as np
 
-from ..._core.types import Array
-from ..._reports.sentences import NAME_CHARACTERS, percents, shortened
+from ..._reports.report import Summary
+from ..._reports.sentences import NAME_CHARACTERS, shortened
 from ..reading.categories import number_text
 from ..reading.times import EPOCH
 from ..reading.variable import Variable
-from .sides import Sides
 
 DURATIONS = {
     "years": 31_557_600,
@@ -25,17 +24,6 @@ DURATIONS = {
 _FIRST_DATE, _LAST_DATE = -62_135_510_400, 253_402_214_400
 
 
-def shares(flags: Array, sides: Sides) -> str:
-    x, y = percents(*sides.means(flags))
-    return f"{y} of y, against {x} of x"
-
-
-def in_one_side(flags: Array, sides: Sides) -> str:
-    x, y = sides.means(flags)
-    own, other = "yx" if y > x else "xy"
-    return f"in {percents(max(x, y))[0]} of {own}, and never in {other}"
-
-
 def value(variable: Variable, number: float) -> str:
     if variable.kind == "category":
         level = variable.levels[int(number)]
@@ -44,7 +32,7 @@ def value(variable: Variable, number: float) -> str:
             level if level and level == level.strip() else repr(level), NAME_CHARACTERS
         )
     if variable.kind == "duration":
-        return _duration(number, 15)
+        return _duration(number, 15, exact=True)
     if variable.kind == "number" or not math.isfinite(number):
         return number_text(float(number)) if abs(number) < 1e15 else f"{number:.15g}"
     if not _FIRST_DATE <= number <= _LAST_DATE:
@@ -56,8 +44,30 @@ def value(variable: Variable, number: float) -> str:
     return text.removesuffix(" 00:00") + (f" {moment.tzname()}" if variable.zone else "")
 
 
-def amount(variable: Variable, size: float) -> str:
-    return f"{float(f'{size:.3g}'):.12g}" if variable.kind == "number" else _duration(size, 3)
+def amount(variable: Variable, size: float, digits: int = 3) -> str:
+    if variable.kind == "number" or not math.isfinite(size):
+        return f"{float(f'{size:.{digits}g}'):.15g}"
+    return _duration(size, digits, exact=digits > 3)
+
+
+def summaries(variable: Variable, summary: Summary) -> tuple[str, str]:
+    """Its two values, with enough digits to show their difference."""
+    values, gap = summary[1:], abs(summary.y - summary.x)
+    if variable.kind == "time" and summary.statistic in ("median", "mean") and math.isfinite(gap):
+        # Each is cut to the day, the hour or the minute, if they lie ten of those apart.
+        step = next((one for one in list(DURATIONS.values())[1:] if gap >= 10 * one), 0)
+        cuts = [cut_between(variable, own, own - step) if step else own for own in values]
+        return value(variable, cuts[0]), value(variable, cuts[1])
+    texts = []
+    for own in values:
+        whole = math.floor(math.log10(abs(own))) + 1 if 0 < abs(own) < math.inf else 0
+        shown = whole - math.floor(math.log10(gap)) + 1 if 0 < gap < math.inf else 0
+        digits = min(max(3, shown, whole * (whole < 10)), 15)
+        timed = variable.kind != "number" and math.isfinite(own)
+        texts.append(
+            _duration(own, digits, exact=False) if timed else amount(variable, own, digits)
+        )
+    return texts[0], texts[1]
 
 
 def cut_between(variable: Variable, start: float, end: float) -> float:
@@ -96,12 +106,12 @@ def duration_unit(seconds: float) -> str:
     return next((unit for unit, one in DURATIONS.items() if abs(seconds) >= 2 * one), "seconds")
 
 
-def _duration(seconds: float, digits: int) -> str:
+def _duration(seconds: float, digits: int, exact: bool) -> str:
     unit = duration_unit(seconds)
     # An exact value, or a step such as one day, takes the longest unit that it is a multiple of.
     whole = [u for u, one in DURATIONS.items() if seconds and round(seconds / one, 6) % 1 == 0]
     whole = [u for u in whole if abs(seconds) >= DURATIONS[u]]
-    if whole and (digits > 3 or DURATIONS[whole[0]] > DURATIONS[unit]):
+    if whole and (exact or DURATIONS[whole[0]] > DURATIONS[unit]):
         unit = whole[0]
     number = np.format_float_positional(
         seconds / DURATIONS[unit], digits, fractional=False, trim="-"

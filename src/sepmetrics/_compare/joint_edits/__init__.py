@@ -1,1 +1,1 @@
-"""The claims that take several columns: rules, correlations, segments and regions."""
+"""The kinds of edit of a whole table, each in a file with a `propose`, and what they share."""

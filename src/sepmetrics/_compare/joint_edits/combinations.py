@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..._core.scaling import clipped
+from ..._core.scaling import clipped, standardised
 from ..._core.types import Array
-from ..._reports.report import Kind
-from ..._reports.sentences import called, factor, in_standard_deviations
-from ..column_edits.column_claims import column_claims
-from ..column_edits.shapes import cells_of, density_ratios
+from ..._reports.report import Kind, Summary
+from ..._reports.sentences import called, factor
+from ..column_edits.account import main_edit
 from ..explaining import panels, wording
-from ..explaining.claims import Claim
+from ..explaining.edit import Edit
+from ..explaining.information import information_along
 from ..explaining.laws import finite, laws_of, size_interval, size_of
+from ..explaining.ranks import cells_of, pooled_scores
 from ..explaining.sides import Sides
+from ..explaining.summaries import quoted, summary_of
 from ..reading.variable import Variable
-from .correlations import pooled_scores
 
 # Weights are fitted on so many rows of each sample.
 _ROWS = 4000
@@ -24,7 +26,6 @@ _ROWS = 4000
 # less what each column that is left out would add by chance.
 _LIKENESS, _KEPT, _BY_CHANCE = 0.75, 0.9, 2.0
 _PRINTED = 8
-# Cells along the direction, within which the samples are weighted alike to undo it.
 _CELLS = 30
 # Columns have a common unit if their standard deviations are within this factor.
 _COMMON_UNIT = 3.0
@@ -48,46 +49,46 @@ def sparse_weights(line: Array, points: Array, sides: Sides, rng: np.random.Gene
     return np.zeros(len(order))
 
 
-def combination_claim(
-    variables: Sequence[Variable], points: Array, weights: Array, sides: Sides, pvalue: float
-) -> Claim:
-    """`points` has one standardised coordinate for each variable."""
+def combination_edit(
+    variables: Sequence[Variable], weights: Array, sides: Sides, pvalue: float
+) -> Edit | None:
+    """The line is that of the plain z-scores of the pooled columns, with 0 for a missing entry."""
     order = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
-    line = Variable(0, "combination", "number", points[:, order] @ weights[order])
-    size, interval = size_interval(line.values, sides)
+    values = np.zeros(len(sides.weights))
+    for j in order:
+        present, own = ~np.isnan(variables[j].values), finite(variables[j].values)
+        values[present] += weights[j] * standardised(own[present, None])[0][:, 0]
+    line = Variable(0, "it", "number", values)
+    if (inner := main_edit(line, sides, 1e-4)) is None:
+        return None
     terms = [
         f"{'−+'[int(weights[j] > 0)]} {abs(weights[j]):.2g} × {called(variables[j].name)}"
         for j in order
     ]
     terms = terms if len(terms) <= _PRINTED else [*terms[:4], f"+ {len(terms) - 4} more terms"]
-    sentence = (
-        f"The combination {' '.join(terms).removeprefix('+ ')}, of standardised columns, differs "
-        f"by {in_standard_deviations(size)}, as fitted to these rows"
-    )
-    inner = column_claims(line, sides, 1e-4, differs=True).claims[:1]
-    if inner and inner[0].kind is Kind.SHIFT:
-        sentence += f": it is {'higher' if inner[0].estimate > 0 else 'lower'} in y"
-    elif inner and inner[0].kind in (Kind.SPREAD, Kind.FACTOR):
-        sentence += f": it is {factor(inner[0].estimate)} times as spread out in y"
-    return Claim(
-        Kind.SHAPE,
-        tuple(variables[j] for j in order),
-        pvalue,
-        size,
-        size,
-        interval,
-        sentence,
-        inner[0].scores if inner else lambda: density_ratios(line.values, sides),
-        lambda: (panels.histogram(line, sides),),
-        undo=lambda rows: rows.balanced(cells_of(line.values, sides, _CELLS)[0]),
+    size, interval = size_interval(values, sides)
+    return inner.with_(
+        kind=Kind.SHAPE,
+        variables=tuple(variables[j] for j in order),
+        pvalue=pvalue,
+        information=information_along(values, sides),
+        numbers=len(order),
+        size=size,
+        estimate=size,
+        interval=interval,
+        sentence=f"The combination {' '.join(terms).removeprefix('+ ')} of standardised columns, "
+        f"as fitted to these rows,{inner.sentence.removeprefix('it')}",
+        panels=lambda: (panels.histogram(replace(line, name="combination"), sides),),
+        undo=lambda state: state,
+        way=None,
         importance=tuple(weights[order] ** 2),
         weights=tuple(weights[order].tolist()),
     )
 
 
-def average_claim(
+def average_edit(
     variables: Sequence[Variable], in_spread: bool, sides: Sides, pvalue: float
-) -> Claim | None:
+) -> Edit | None:
     """A shift or a spread of the columns on average; None if they have no common direction."""
     feature, estimates, deviations = np.zeros(len(sides.weights)), [], []
     for variable in variables:
@@ -113,16 +114,24 @@ def average_claim(
         change = f"{'higher' if estimate > 0 else 'lower'} in y by "
         change += wording.amount(variables[0], abs(estimate))
     label = "mean squared deviation" if in_spread else "mean deviation of the columns"
-    return Claim(
-        Kind.SPREAD if in_spread else Kind.SHIFT,
-        tuple(variables),
-        pvalue,
-        size_of(*laws_of(feature, sides)),
-        estimate,
-        (low, high),
-        f"Taken together, {len(variables)} numeric columns are {change} on average",
-        lambda: feature * math.copysign(1, sides.gap(feature)),
-        lambda: (panels.histogram(Variable(0, label, "number", feature), sides),),
+    statistic = "sd" if in_spread else "mean"
+    x_value, y_value = np.mean(
+        [summary_of(statistic, v.values, sides)[1:] for v in variables], axis=0
+    )
+    summary, view = Summary(statistic, x_value, y_value), Variable(0, label, "number", feature)
+    return Edit(
+        kind=Kind.SPREAD if in_spread else Kind.SHIFT,
+        variables=tuple(variables),
+        pvalue=pvalue,
+        information=information_along(feature, sides),
+        size=size_of(*laws_of(feature, sides)),
+        estimate=estimate,
+        interval=(low, high),
+        sentence=f"Taken together, {len(variables)} numeric columns are {change}: "
+        + quoted(variables[0], summary, "their average {}"),
+        summary=summary,
+        scores=lambda: feature * math.copysign(1, sides.gap(feature)),
+        panels=lambda: (panels.histogram(view, sides),),
     )
 
 

@@ -1,149 +1,149 @@
-"""Rows of one sample that have nothing like them in the other, by their nearest neighbours."""
+"""Rows of some kind are common in one sample, and rare in the other."""
 
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.threads import spans, thread_map
 from ..._core.types import Array
 from ..._reports.report import Kind, bulk_of
-from ..._reports.sentences import named, percents
+from ..._reports.sentences import named
 from ..._reports.views import Panel
-from ..cloud import squared_distances
 from ..explaining import panels
-from ..explaining.claims import Claim, share_of
-from ..explaining.laws import Law, laws_of, size_of
+from ..explaining.edit import Edit
+from ..explaining.information import BINS, column_information, flag_information, law_information
+from ..explaining.laws import laws_of, size_of
+from ..explaining.ranks import cells_of
+from ..explaining.shares import excess_share
 from ..explaining.sides import Sides
+from ..explaining.summaries import quoted_shares, summary_of
 from ..reading.variable import Variable
-from .correlations import own_ranks
+from .row_scores import FIT_ROWS, row_scores
+from .table import Table
 
-# Neighbours are sought among so many rows of each sample. More resolve a smaller region.
-_REFERENCE_ROWS = 1200
-_TILE_ROWS = 512
-# A region is one sample's own if the other's share of it is at most this fraction of its share.
-# It is sought with the first, since other rows will fall in it less purely.
-_SOUGHT_PURITY, _PURITY = 0.17, 0.25
-# Neighbours share their labels' noise, so a gap must be this many standard errors.
-_CLEAR_Z = 4.5
+# The other sample's share of a region is at most this fraction of the share of its own.
+_PURITY = 0.25
+# The cut is chosen on the same scores, so a gap must be this many standard errors.
+_CLEAR_Z = 3.5
 # The other sample's own region must be under this share of it: else the rows have only moved.
 _MIRRORED = 0.4
-# This share of it must remain when each column is given one law in both samples.
-_REMAINS = 0.25
+# In a table, two columns must each tell so many bits of whether a row is inside. Otherwise these
+# are the rows of one column's edit, or of several unrelated ones. In a pattern each tells little,
+# and the second need only tell half as much as the first.
+_TOLD_BY_TWO = 0.32
+# Among more columns, such as pixels, it is the pattern of all of them that tells.
+_PATTERN_COLUMNS = 32
 # A column is named if it sets the region apart by this share of the clearest one.
-_NAMED_SHARE, _PATTERN_COLUMNS = 0.25, 32
+_NAMED_SHARE = 0.25
 
 
-class Region(NamedTuple):
-    """`scores` are higher where a row is more typical of y; if `held_out`, by other rows alone."""
-
-    scores: Array
-    inside: Array
-    held_out: bool = False
-
-
-def empty_region(points: Array, sides: Sides, rng: np.random.Generator) -> Region | None:
-    """One that edits of single columns do not account for."""
-    rows = sides.sample(_REFERENCE_ROWS, rng)
-    some, references = sides.take(rows), points[rows]
-    scores = _neighbours_in_y(references, some)
-    (share, sign, cut), (mirrored, *_) = sorted(
-        (_pure_share(sign * scores, some, sign) for sign in (1, -1)), reverse=True
+def propose(table: Table) -> list[Edit]:
+    """It is sought once, in the rows as given."""
+    given, sides, found = table.given, table.sides, table.given.found
+    if table.named or not table.variables:
+        return []
+    pattern, rows = len(found.variables) > _PATTERN_COLUMNS, sides.sample(FIT_ROWS, given.rng)
+    # Columns that do not differ would only blur the distances.
+    evidence = np.where(given.differs, 1, np.clip(found.columns.factors[:, 0] + 2, 0.5, 8) / 8)
+    if (region := _region(table, rows, np.ones_like(evidence) if pattern else evidence)) is None:
+        return []
+    if not pattern:
+        # A second look, along the columns that set the first one's rows apart, finds its edge.
+        region = _region(table, rows, _told(found.variables, rows, region[1]) + 0.02)
+    if region is None:
+        return []
+    (scores, inside), some = region, sides.take(rows)
+    weights = _standing_out(found.points[rows], found.owners, inside[rows]) * found.moves
+    leading = [found.variables[j] for j in np.argsort(-weights)[:_PATTERN_COLUMNS]]
+    second, first = np.sort(_told(leading, rows, inside))[-2:]
+    if second < (first / 2 if pattern else _TOLD_BY_TWO):
+        return []
+    edit = region_edit(scores, inside, found.variables, weights, sides, found.pvalue)
+    undone = sides.balanced(np.where(inside, BINS, cells_of(scores, sides, BINS)[0]))
+    numbers, left = (
+        [v.take(rows) for v in table.numbers if v.column in given.changed],
+        undone.take(rows),
     )
-    if not share or mirrored > _MIRRORED * share:
-        return None
-    alike = np.column_stack([_with_one_law(column, some, sign < 0) for column in references.T])
-    if _pure_share(sign * _neighbours_in_y(alike, some), some, sign)[0] < _REMAINS * share:
-        return None
-    if len(rows) < len(points):
-        tiles = spans(len(points), _TILE_ROWS)
-        nearest = thread_map(lambda t: squared_distances(points[t], references).argmin(1), tiles)
-        scores, own = scores[np.concatenate(list(nearest))], scores
-        scores[rows] = own
-    return Region(scores, sign * scores >= cut, held_out=True)
+    removed = sum(column_information(v, some) - column_information(v, left) for v in numbers)
+    # Like a segment, it accounts for the columns' differences and for their relations.
+    removed = max(removed, 2 * edit.information)
+    return [
+        edit.with_(accounts_for=removed, undo=lambda own: own.without_rows(undone, edit.columns))
+    ]
 
 
-def region_claim(
-    region: Region, variables: Sequence[Variable], weights: Array, sides: Sides, pvalue: float
-) -> Claim:
+def _region(table: Table, rows: Array, evidence: Array) -> tuple[Array, Array] | None:
+    """The scores and the rows inside. `evidence` weighs each column in the squared distances."""
+    found, some = table.given.found, table.sides.take(rows)
+    points = found.points * np.sqrt(evidence, dtype=np.float32)[found.owners]
+    scores = row_scores(points, table.sides, rows, table.given.rng)
+    (share, sign, cut), (mirrored, *_) = sorted(
+        (_pure_share(sign * scores[rows], some, sign) for sign in (1, -1)), reverse=True
+    )
+    return (scores, sign * scores >= cut) if share and mirrored <= _MIRRORED * share else None
+
+
+def _told(variables: Sequence[Variable], rows: Array, inside: Array) -> Array:
+    """What each column's values tell of whether a row is inside. Missing entries are plainer."""
+    order = rows[np.argsort(inside[rows], kind="stable")]
+    parts = Sides(int(np.sum(~inside[rows])), np.ones(len(rows)))
+    taken = (variable.take(order) for variable in variables)
+    return np.array([column_information(v, parts.within(~np.isnan(v.values))) for v in taken])
+
+
+def region_edit(
+    scores: Array,
+    inside: Array,
+    variables: Sequence[Variable],
+    weights: Array,
+    sides: Sides,
+    pvalue: float,
+) -> Edit:
     """`weights` says how far each variable sets the region apart."""
-    inside, leading = region.inside, bulk_of(weights)
-    clear = int(np.sum(weights[leading] >= _NAMED_SHARE * weights.max()))
-    # Among very many columns, such as pixels, it is the pattern of all of them that tells.
-    clear = len(leading) if len(weights) > _PATTERN_COLUMNS else clear
-    leading = np.argsort(-weights, kind="stable")[
-        : min(max(clear, 2), np.count_nonzero(weights))
-    ].tolist()
-    own = [variables[place] for place in leading]
-    x, y = sides.means(inside)
-    share, interval = share_of(inside, sides)
-    (more, less), names = "yx" if y > x else "xy", named([v.name for v in own])
-    if region.held_out and min(x, y) <= _PURITY * max(x, y):
-        sentence = f"{percents(share)[0]} of {more} has next to nothing like it in {less}"
-        sentence += f"; those rows stand out most in {names}"
-    else:
-        high, low = percents(max(x, y), min(x, y))
-        sentence = f"A region set apart by {names} holds {high} of {more}, against {low} of {less}"
-        sentence += ", as fitted to these rows"
-    size = size_of(*laws_of(region.scores, sides))
+    leading, pattern = bulk_of(weights), len(weights) > _PATTERN_COLUMNS
+    count = len(leading) if pattern else np.sum(weights[leading] >= _NAMED_SHARE * weights.max())
+    order = np.argsort(-weights, kind="stable")[: min(max(count, 2), np.count_nonzero(weights))]
+    own, summary = [variables[place] for place in order], summary_of("share", inside, sides)
+    (estimate, interval), laws = excess_share(inside, sides), laws_of(scores, sides)
+    sentence = f"Rows of one kind make up {quoted_shares(summary)}"
+    if not pattern or len(own) <= 3:
+        sentence += f"; they stand out most in {named([v.name for v in own])}"
 
     def own_panels() -> tuple[Panel, ...]:
         numbers = [variable for variable in own if variable.kind != "category"]
-        scores = panels.histogram(Variable(0, "row score", "number", region.scores), sides)
-        marked = inside & (sides.in_y == (y > x))
-        return (panels.scatter(numbers[:2], sides, marked),) if len(numbers) > 1 else (scores,)
+        if len(numbers) > 1 and not pattern:
+            marked = inside & (sides.in_y == (summary.y > summary.x))
+            return (panels.scatter(numbers[:2], sides, marked),)
+        return (panels.histogram(Variable(0, "row score", "number", scores), sides),)
 
-    return Claim(
-        Kind.REGION,
-        tuple(own),
-        pvalue,
-        size,
-        share,
-        interval,
-        sentence,
-        lambda: region.scores,
-        own_panels,
-        undo=lambda rows: rows.within(~inside),
-        importance=tuple(weights[leading]),
+    return Edit(
+        kind=Kind.REGION,
+        variables=tuple(own),
+        pvalue=pvalue,
+        information=max(law_information(*laws), flag_information(inside, sides)),
+        numbers=2,
+        size=size_of(*laws),
+        estimate=estimate,
+        interval=interval,
+        sentence=sentence,
+        summary=summary,
+        scores=lambda: scores,
+        panels=own_panels,
+        importance=tuple(weights[order]),
     )
 
 
-def standing_out(points: Array, owners: Array, inside: Array) -> Array:
+def _standing_out(points: Array, owners: Array, inside: Array) -> Array:
     """For each variable, how far the rows inside are from the others, in mean and in spread."""
-    own, rest = points[inside][: 4 * _REFERENCE_ROWS], points[~inside][: 4 * _REFERENCE_ROWS]
-    if not len(rest):
-        return np.bincount(owners) * 1.0
+    own, rest = points[inside], points[~inside]
     gaps = (own.mean(axis=0) - rest.mean(axis=0)) ** 2
     return np.bincount(owners, gaps + (own.std(axis=0) - rest.std(axis=0)) ** 2 + 1e-12)
 
 
-def _neighbours_in_y(points: Array, sides: Sides) -> Array:
-    """From −1 to 1. A row is no neighbour of itself, nor of its pair or group."""
-    count = int(min(np.clip(math.sqrt(len(points)) / 2, 5, 24), len(points) - 1))
-    units, masses = sides.unit_numbers, np.append(-sides.masses[0], sides.masses[1])
-
-    def of(tile: slice) -> Array:
-        squares = squared_distances(points[tile], points)
-        np.putmask(squares, units[tile, None] == units, np.inf)
-        # All rows as near as the last neighbour count, so that the order of copies plays no part.
-        reach = np.partition(squares, count - 1, axis=1)[:, count - 1 : count]
-        near = (squares <= np.minimum(reach * np.float32(1.0001), 1e30)).astype(np.float32)
-        sums = near @ np.column_stack([masses, np.abs(masses)]).astype(np.float32)
-        return sums[:, 0] / (sums[:, 1] + 1e-12)
-
-    return np.concatenate(list(thread_map(of, spans(len(points), _TILE_ROWS)))).astype(np.float64)
-
-
 def _pure_share(scores: Array, sides: Sides, sign: int) -> tuple[float, int, float]:
     """The largest gap above a cut where the other sample is rare; the sign; and that cut."""
-    levels, cells = np.unique(-scores.round(3), return_inverse=True)
+    levels, cells = np.unique(-scores, return_inverse=True)
     other, own = (shares.cumsum() for shares in sides.shares(cells, len(levels))[::sign])
-    gaps = (own - other) * (other <= _SOUGHT_PURITY * own) * (levels < -0.3)
-    cut = float(-levels[gaps.argmax()] - 5e-4)
-    return (float(gaps.max()) if abs(sides.z(scores >= cut)) > _CLEAR_Z else 0.0), sign, cut
-
-
-def _with_one_law(values: Array, sides: Sides, of_y: bool) -> Array:
-    law = Law.of(values, sides.weights * (sides.in_y == of_y))
-    return law.values[law.places(own_ranks(values, sides))]
+    # Past the region's edge the gap is flat, so each further row of the other sample counts double.
+    best = ((own - 2 * other) * (other <= _PURITY * own)).argmax()
+    clear = abs(sides.z(scores >= -levels[best])) > _CLEAR_Z and other[best] <= _PURITY * own[best]
+    return (float(own[best] - other[best]) if clear else 0.0), sign, float(-levels[best])

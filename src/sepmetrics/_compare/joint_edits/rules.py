@@ -1,17 +1,18 @@
-"""An order between two columns that always holds in one sample, and is broken in the other."""
-
-from collections.abc import Mapping, Sequence
+"""An order between two columns always holds in one sample, and is broken in the other."""
 
 import numpy as np
 
-from ..._core.types import Array
 from ..._reports.report import Kind
 from ..._reports.sentences import called
 from ..explaining import panels, wording
-from ..explaining.claims import Claim, share_of
+from ..explaining.edit import Edit
+from ..explaining.information import flag_information
 from ..explaining.laws import finite, laws_of, size_of
-from ..explaining.sides import Sides
+from ..explaining.ranks import with_one_law
+from ..explaining.shares import excess_share
+from ..explaining.summaries import in_one_side, summary_of
 from ..reading.variable import Variable
+from .table import SEARCHES, Table
 
 # So many rows rule out nearly all orders, before the rest are checked on every row.
 _SCREEN_ROWS = 256
@@ -20,51 +21,52 @@ _MIXED_SHARE = 0.02
 _MAX_CHECKED = 200
 
 
-def rule_claims(
-    variables: Sequence[Variable], sides: Sides, level: float, rng: np.random.Generator
-) -> list[Claim]:
-    """The clearest first."""
-    numbers = [v for v in variables if v.kind != "category"]
-    claims, orders = [], []
+def propose(table: Table) -> list[Edit]:
+    numbers, sides, orders = table.numbers, table.sides, []
     for holds_in_y in (False, True):
         own = np.flatnonzero((sides.in_y == holds_in_y) & (sides.weights > 0))
-        rows = rng.permutation(own)[:_SCREEN_ROWS]
-        table = np.array([v.values[rows] for v in numbers]).reshape(len(numbers), len(rows))
-        for place, values in enumerate(table):
-            never = ~(values > table).any(axis=1)
-            mixed = (np.roll(values, 1) > table[never]).mean(axis=1) >= _MIXED_SHARE
+        rows = table.given.rng.permutation(own)[:_SCREEN_ROWS]
+        screen = np.array([v.values[rows] for v in numbers]).reshape(len(numbers), len(rows))
+        for place, values in enumerate(screen):
+            never = ~(values > screen).any(axis=1)
+            mixed = (np.roll(values, 1) > screen[never]).mean(axis=1) >= _MIXED_SHARE
             others = [other for other in np.flatnonzero(never)[mixed] if other != place]
             orders += [(numbers[place], numbers[other], holds_in_y) for other in others]
-    for low, high, holds_in_y in orders[:_MAX_CHECKED]:
-        broken = low.values > high.values
-        shares = sides.means(broken)
-        if low.kind == high.kind and not shares[holds_in_y] and shares[not holds_in_y]:
-            pvalue = sides.one_sided_pvalue(broken) * len(numbers) * (len(numbers) - 1)
-            claims += [_claim(low, high, broken, sides, pvalue)] if pvalue <= level else []
-    return sorted(claims, key=lambda claim: claim.pvalue)
+    edits = (
+        _edit(table, *order) for order in orders[:_MAX_CHECKED] if order[0].kind == order[1].kind
+    )
+    return [edit for edit in edits if edit]
 
 
-def survives(rule: Claim, undone: Mapping[int, Array], sides: Sides) -> bool:
-    """Whether half of its rows still break it, and clearly, once the columns' edits are undone."""
-    low, high = (undone.get(v.column, v.values) for v in rule.variables)
-    broken = rule.variables[0].values > rule.variables[1].values
-    x, y = sides.means(low > high)
-    return min(x, y) < max(x, y) / 4 and max(sides.means(broken & (low > high))) > rule.estimate / 2
+def _edit(table: Table, low: Variable, high: Variable, holds_in_y: bool) -> Edit | None:
+    given, sides, count = table.given, table.sides, len(table.numbers)
+    left = low.values > high.values
+    shares, pvalue = sides.means(left), sides.one_sided_pvalue(left) * count * (count - 1)
+    if shares[holds_in_y] or not shares[not holds_in_y] or pvalue > table.level:
+        return None
+    # A shift can break an order too, so it must stay broken when each column has one law.
+    alike = [
+        with_one_law(v.values, sides, holds_in_y) if v.column in given.changed else v.values
+        for v in (low, high)
+    ]
+    if max(sides.means(left & (alike[0] > alike[1]))) < max(shares) / 2:
+        return None
 
-
-def _claim(low: Variable, high: Variable, broken: Array, sides: Sides, pvalue: float) -> Claim:
-    excess = finite(low.values) - finite(high.values)
-    both = sides.within(~np.isnan(low.values) & ~np.isnan(high.values))
-    sign = np.sign(sides.gap(broken))
-    return Claim(
-        Kind.OUTSIDE,
-        (low, high),
-        pvalue,
-        size_of(*laws_of(excess, both)),
-        *share_of(broken, sides),
-        f"{called(low.name)} is {wording.beyond(low, True)} {called(high.name)} "
-        + wording.in_one_side(broken, sides),
-        lambda: sign * broken,
-        lambda: (panels.scatter((high, low), sides, broken, low.kind == "number"),),
-        undo=lambda rows: rows.within(~broken),
+    (low, high), sides = (given.variables[v.column] for v in (low, high)), given.sides
+    broken, both = low.values > high.values, ~np.isnan(low.values) & ~np.isnan(high.values)
+    (estimate, interval), summary = excess_share(broken, sides), summary_of("share", broken, sides)
+    return Edit(
+        kind=Kind.OUTSIDE,
+        variables=(low, high),
+        pvalue=min(1.0, pvalue * SEARCHES),
+        information=flag_information(broken, sides),
+        size=size_of(*laws_of(finite(low.values) - finite(high.values), sides.within(both))),
+        estimate=estimate,
+        interval=interval,
+        sentence=f"{called(low.name)} is {wording.beyond(low, True)} {called(high.name)} "
+        + in_one_side(summary),
+        summary=summary,
+        scores=lambda: broken * (-1.0 if holds_in_y else 1.0),
+        panels=lambda: (panels.scatter((high, low), sides, broken, low.kind == "number"),),
+        undo=lambda own: own.without_rows(own.sides.within(~broken), [low.column, high.column]),
     )

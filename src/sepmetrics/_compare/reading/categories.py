@@ -13,6 +13,7 @@ _MIN_COUNT = 3
 # In fewer rows, every value is rare.
 _MIN_ROWS = 20
 _MAX_LEVELS = 200
+RARE = "a rare value"
 
 
 def of_flags(column: int, name: Hashable, values: Array) -> Variable:
@@ -70,5 +71,5 @@ def _category(column: int, name: Hashable, codes: Array, text: Callable[[int], s
     # The last place is where the code -1 lands.
     places = np.append(np.full(len(counts), len(common)), np.nan)
     places[common] = np.arange(len(common))
-    levels = (*map(text, common), "a rare value")
+    levels = (*map(text, common), RARE)
     return Variable(column, name, "category", places[codes], levels, codes=codes)

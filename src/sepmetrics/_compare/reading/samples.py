@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.labelled_axes import aligned
+from ..._core.labelled_axes import aligned, row_labels
 from ..._core.samples import check_pairs
 from ..._core.tables import Table, as_table, column_order, columns_of, is_missing
 from ..._core.types import Array
@@ -32,6 +32,8 @@ class Samples:
     is_flat: bool
     tables: tuple[Table, Table] | None
     native_names: Any
+    # The pandas index of each sample, unless it is only the positions.
+    row_labels: tuple[Any, Any]
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -73,7 +75,13 @@ def read_samples(
         is_flat=shape == (1,) and len(x.shape if hasattr(x, "shape") else np.shape(x)) == 1,
         tables=None if first is None or second is None else (first, second[:, order]),
         native_names=x.columns if is_pandas else x_names,
+        row_labels=(_index(x), _index(y)),
     )
+
+
+def _index(sample: Any) -> Any:
+    labels = row_labels(sample)
+    return None if labels is None or np.array_equal(labels, np.arange(len(labels))) else labels
 
 
 def _names(side: str, sample: Any) -> tuple[Hashable, ...] | None:

@@ -31,6 +31,8 @@ class PooledTable:
     # The columns in which a difference could go unseen: those in `left_out` that are neither
     # identifiers nor groups, and categories that are compared only by their few common values.
     uncompared: tuple[Hashable, ...] = ()
+    # As in `Samples`.
+    row_labels: tuple[Any, Any] = (None, None)
 
     @property
     def has_names(self) -> bool:
@@ -94,6 +96,7 @@ def as_pooled_table(samples: Samples, categorical: Any = (), given: Any = None) 
         tuple(notes),
         _places("given", () if given is None else given, names),
         tuple(uncompared),
+        samples.row_labels,
     )
 
 

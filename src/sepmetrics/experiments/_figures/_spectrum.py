@@ -55,8 +55,8 @@ def draw(figure: Figure) -> list[Row]:
         {"not found": "exactly 0 for $F_1$, $F_2$ and the tangent kernel"},
         "Left and middle: ReLU without a bias, and each kernel scaled to the $k(x, x)$ of $F_2$. "
         "Every value is exact.\n"
-        f"Right: {_ROWS:,} independent rows a side and a hidden axis. The peak (diamonds) is what "
-        "$F_1$ can use, and the root mean square (dots) what $F_2$ can.\n"
+        f"Right: {_ROWS:,} independent rows a side and a hidden axis. Each degree's peak "
+        "(diamonds) over its root mean square (dots) is its $F_1 / F_2$.\n"
         "Dashes are exact, bars are two standard errors, and triangles bound the degrees that are "
         "within noise.",
     )

@@ -1,4 +1,4 @@
-"""A claim from what a battery saw, for a difference that no edit of a column or a pair explains."""
+"""What a test saw, put in words, for a difference that no edit of a column or a pair explains."""
 
 import math
 from typing import cast
@@ -9,28 +9,19 @@ from ..._core.types import Array
 from ..._reports.report import bulk_of
 from ..._resampling.battery.family import Family
 from ..._resampling.battery.profiles import LineWitness, Role
-from ..column_edits.column_claims import clearest_claim
-from ..column_edits.lines import centred_ranks
-from ..column_edits.shapes import cells_of, clearest_range
+from ..column_edits.account import main_edit
 from ..comparison import Unshuffled
-from ..families import (
-    clusters,
-    columns,
-    interactions,
-    kernels,
-    leverage,
-    moments,
-    neighbourhoods,
-    projections,
-    residuals,
-    tails,
-)
+from ..explaining.edit import Edit
+from ..explaining.information import information_along
+from ..explaining.ranks import cells_of, centred_ranks, clearest_range, pooled_scores
+from ..explaining.sides import Sides, two_sided
+from ..families import columns, interactions, moments, projections, residuals, tails
 from ..families.user import OwnFeatures
-from ..joint_edits.combinations import average_claim, combination_claim, sparse_weights
-from ..joint_edits.correlations import correlation_claim, pooled_scores
-from ..joint_edits.regions import Region, region_claim
-from ..joint_edits.residuals import residual_claim, unpredictability_claim
-from ..joint_edits.segments import column_segment, confining, related_differently
+from ..joint_edits.combinations import average_edit, combination_edit, sparse_weights
+from ..joint_edits.interactions import column_segment, confining
+from ..joint_edits.regions import region_edit
+from ..joint_edits.relations import LEAST_GAP, correlation_edit, relation_edit
+from ..joint_edits.row_scores import FIT_ROWS, row_scores
 from ..pooled import (
     OwnFeature,
     Pooled,
@@ -41,8 +32,7 @@ from ..pooled import (
     Unpredictability,
 )
 from ..reading.variable import Variable
-from .claims import Claim
-from .sides import Sides, two_sided
+from .residuals import residual_edit, unpredictability_edit
 
 # A plain family speaks for a vague one, and a pair for a direction, up to this p-value of its own.
 _PLAIN_PVALUE = 0.01
@@ -53,22 +43,19 @@ _WEIGHT_ROWS = 50_000
 _PLAIN = (columns, moments, projections, tails, interactions, residuals)
 # One feature that is known to differ may have several edits at this level.
 _FEATURE_LEVEL = 1e-3
+# Scores under so many of their standard deviations count as 0.
+_FAINT = 0.25
+# A witness leans on columns that explain this share of it.
+_LEANS = 0.05
 
 
 class Witnesses:
     def __init__(self, found: Unshuffled, sides: Sides, rng: np.random.Generator) -> None:
         self._found, self._sides, self._rng = found, sides, rng
         self._pvalue, self._variables = found.pvalue, found.variables
-        # A number's own coordinate comes after that of its missing entries.
-        self._numbers = [
-            j
-            for j, basis in enumerate(found.bases)
-            if Role.LOCATION in basis.roles and found.moves[j]
-        ]
-        self._coordinates = np.searchsorted(found.owners, self._numbers, side="right") - 1
 
-    def strongest(self, learned: Claim | None = None) -> Claim | None:
-        """The learned stage's claim comes first, unless a plain family is as sure."""
+    def strongest(self, learned: Edit | None = None) -> Edit | None:
+        """The learned stage's edit comes first, unless a plain family is as sure."""
         found, family = self._found, self._family()
         if learned and not (family in _PLAIN and found.comparison.pvalue <= learned.pvalue):
             return learned
@@ -76,20 +63,20 @@ class Witnesses:
             return self._of_columns(found.comparison.witness(columns))
         return self._of_witness(found.witness(family))
 
-    def learned(self, level: float, blamed: set[int]) -> Claim | None:
+    def learned(self, level: float, blamed: set[int]) -> Edit | None:
         """What the learned stage saw, unless it leans on columns that are already blamed."""
         evidence = self._found.learned
         if evidence is None or evidence.log_pvalue > math.log(level):
             return None
         witness = self._found.in_order(evidence.witness())
-        leading = bulk_of(self._weights(witness)) if blamed else []
-        if any(self._variables[place].column in blamed for place in leading):
+        weights, named = self._weights(witness), [v.column in blamed for v in self._variables]
+        if weights[named].sum() > _LEANS * weights.sum():
             return None
-        claim = self._of_subgroup(witness) if isinstance(witness, Subgroup) else None
-        claim = claim or self._of_witness(witness)
-        return claim and claim.with_(pvalue=max(math.exp(evidence.log_pvalue), self._pvalue))
+        edit = self._of_subgroup(witness) if isinstance(witness, Subgroup) else None
+        edit = edit or self._of_witness(witness)
+        return edit and edit.with_(pvalue=max(math.exp(evidence.log_pvalue), self._pvalue))
 
-    def _of_subgroup(self, witness: Subgroup) -> Claim | None:
+    def _of_subgroup(self, witness: Subgroup) -> Edit | None:
         """Each cut is moved to where the gap is clearest inside the other."""
         target, *by = (self._variables[j] for j in self._found.owners[list(witness.coordinates)])
         if target.kind == "category":
@@ -107,36 +94,52 @@ class Witnesses:
             inside = condition.holds
         return column_segment(target, conditions[:0:-1], self._sides, self._pvalue)
 
-    def _of_witness(self, witness: RowWitness) -> Claim | None:
+    def _of_witness(self, witness: RowWitness) -> Edit | None:
         if isinstance(witness, Residual):
             return self._of_residual(witness)
         if isinstance(witness, OwnFeature):
             return self._of_own_feature(witness)
-        if isinstance(witness, Projection) and (claim := self._of_line(witness.values)):
-            return claim
+        if isinstance(witness, Projection) and (edit := self._of_line(witness.values)):
+            return edit
         weights = self._weights(witness)
         leading = np.flatnonzero(weights).tolist() if witness.coordinates else bulk_of(weights)
         if isinstance(witness, Unpredictability):
             variables = [
                 v for v, moves in zip(self._variables, self._found.moves, strict=True) if moves
             ]
-            return unpredictability_claim(variables, witness.values, self._sides, self._pvalue)
+            return unpredictability_edit(variables, witness.values, self._sides, self._pvalue)
         if len(leading) == 1:
             return self._of_column(leading[0])
         if witness.coordinates:
             variables = [self._variables[j] for j in leading]
             pair = self._of_pair(variables)
-            return pair or related_differently(variables, witness.values, self._sides, self._pvalue)
+            return pair or relation_edit(variables, witness.values, self._sides, self._pvalue)
         scores = witness.values * (np.sign(self._sides.gap(witness.values)) or 1.0)
-        scores = centred_ranks(scores.astype(np.float64))
+        # A row far from all others scores about 0, with a sign that only its own label sets.
+        scores = centred_ranks(
+            scores * (np.abs(scores) > _FAINT * scores.std(dtype=np.float64)) * 1.0
+        )
         cells = cells_of(scores, self._sides)[0]
         first, last = clearest_range(cells, self._sides, one_sided=True)
-        region = Region(scores, (cells >= first) & (cells <= last))
-        if not self._sides.gap(region.inside):
+        inside = (cells >= first) & (cells <= last)
+        if not self._sides.gap(inside):
             return self._of_column(leading[0])
-        return region_claim(region, self._variables, weights, self._sides, self._pvalue)
+        return self._of_rows(scores, inside, self._variables, weights)
 
-    def own_feature(self, level: float) -> Claim | None:
+    def _of_rows(
+        self, scores: Array, inside: Array, variables: list[Variable], weights: Array
+    ) -> Edit:
+        edit = region_edit(scores, inside, variables, weights, self._sides, self._pvalue)
+        # These scores were fitted to the labels, so a score that was not gives the information.
+        rows = self._sides.sample(FIT_ROWS, self._rng)
+        some = self._sides.take(rows)
+        held_out = row_scores(self._found.points[rows], some, np.arange(len(rows)), self._rng)
+        return edit.with_(
+            sentence=edit.sentence.replace(" of x", " of x, as fitted to these rows", 1),
+            information=min(edit.information, information_along(held_out, some)),
+        )
+
+    def own_feature(self, level: float) -> Edit | None:
         """What the user's own features saw, if that holds among everything that was tried."""
         comparison = self._found.comparison
         for family in comparison.outcomes:
@@ -144,17 +147,8 @@ class Witnesses:
                 isinstance(family, OwnFeatures)
                 and (pvalue := comparison.family_pvalue(family)) <= level
             ):
-                claim = self._of_own_feature(cast(OwnFeature, self._found.witness(family)))
-                return claim and claim.with_(pvalue=pvalue)
-        return None
-
-    def direction(self) -> Claim | None:
-        """The clearest combination of three columns or more."""
-        for family in self._found.comparison.by_strength():
-            if family in (moments, projections, tails):
-                witness = self._found.witness(family)
-                claim = isinstance(witness, Projection) and self._of_line(witness.values)
-                return claim if claim and len(claim.weights) > 2 else None
+                edit = self._of_own_feature(cast(OwnFeature, self._found.witness(family)))
+                return edit and edit.with_(pvalue=pvalue)
         return None
 
     def _family(self) -> Family[Pooled]:
@@ -162,64 +156,62 @@ class Witnesses:
         ranking = comparison.by_strength()
         plain = next(f for f in ranking if f in _PLAIN)
         # A kernel often sees best what a plainer family can say better.
-        vague = ranking[0] in (kernels, neighbourhoods, clusters, leverage)
+        vague = ranking[0] not in _PLAIN and not isinstance(ranking[0], OwnFeatures)
         return plain if vague and comparison.own_pvalue(plain) <= _PLAIN_PVALUE else ranking[0]
 
-    def _of_column(self, place: int) -> Claim | None:
-        claim = clearest_claim(self._variables[place], self._sides, _FEATURE_LEVEL)
-        return claim and claim.with_(pvalue=self._pvalue)
+    def _of_column(self, place: int) -> Edit | None:
+        return self._of_variable(self._variables[place])
 
-    def _of_columns(self, witness: LineWitness) -> Claim | None:
-        found, numbers = self._found, [self._variables[j] for j in self._numbers]
+    def _of_variable(self, variable: Variable) -> Edit | None:
+        edit = main_edit(variable, self._sides, _FEATURE_LEVEL)
+        return edit and edit.with_(pvalue=self._pvalue)
+
+    def _of_columns(self, witness: LineWitness) -> Edit | None:
+        found, (numbers, points) = self._found, self._found.numbers
         if witness.everywhere and len(numbers) > _FEW:
-            in_spread, points = (
-                witness.everywhere is Role.SPREAD,
-                found.points[:, self._coordinates],
-            )
-            if claim := average_claim(numbers, in_spread, self._sides, self._pvalue):
-                return claim
+            in_spread = witness.everywhere is Role.SPREAD
+            if edit := average_edit(numbers, in_spread, self._sides, self._pvalue):
+                return edit
             features = points**2 if in_spread else points
             gaps = found.contrast @ features
             if in_spread:
                 scores = features @ gaps
-                region = Region(scores, scores > np.median(scores))
-                return region_claim(region, numbers, gaps**2, self._sides, self._pvalue)
-            if claim := self._of_line(features @ gaps):
-                return claim
+                return self._of_rows(scores, scores > np.median(scores), numbers, gaps**2)
+            if edit := self._of_line(features @ gaps):
+                return edit
         return self._of_column(int(np.where(found.moves, found.columns.alone, -np.inf).argmax()))
 
-    def _of_pair(self, pair: list[Variable]) -> Claim | None:
+    def _of_pair(self, pair: list[Variable]) -> Edit | None:
         numbers = len(pair) == 2 and all(variable.kind != "category" for variable in pair)
-        claim = correlation_claim(pair, self._sides) if numbers else None
-        return claim.with_(pvalue=self._pvalue) if claim and claim.pvalue <= _PLAIN_PVALUE else None
+        edit = correlation_edit(pair, self._sides) if numbers else None
+        plain = edit and edit.pvalue <= _PLAIN_PVALUE and abs(edit.estimate) >= LEAST_GAP
+        return edit.with_(pvalue=self._pvalue) if edit and plain else None
 
-    def _of_line(self, line: Array) -> Claim | None:
-        if not self._numbers:
+    def _of_line(self, line: Array) -> Edit | None:
+        numbers, points = self._found.numbers
+        if not numbers:
             return None
-        points = self._found.points[:, self._coordinates]
         weights = sparse_weights(line, points, self._sides, self._rng)
-        used = [self._numbers[place] for place in np.flatnonzero(weights)]
+        used = [numbers[place] for place in np.flatnonzero(weights)]
         if len(used) < 2:
-            return self._of_column(used[0]) if used else None
-        numbers = [self._variables[j] for j in self._numbers]
-        pair = self._of_pair([self._variables[j] for j in used])
-        return pair or combination_claim(numbers, points, weights, self._sides, self._pvalue)
+            return self._of_variable(used[0]) if used else None
+        return self._of_pair(used) or combination_edit(numbers, weights, self._sides, self._pvalue)
 
-    def _of_residual(self, witness: Residual) -> Claim | None:
+    def _of_residual(self, witness: Residual) -> Edit | None:
         found, place = self._found, int(self._found.owners[witness.column])
         sides = self._sides.within(found.rows < witness.rows)
         points = found.comparison.pooled.points[: witness.rows]
         likeness = np.abs(points.T @ points[:, witness.column]) * (found.owners != place)
         pair = self._variables[place], self._variables[found.owners[likeness.argmax()]]
-        return residual_claim(pair, witness.values.astype(np.float64), sides, self._pvalue)
+        return residual_edit(pair, witness.values.astype(np.float64), sides, self._pvalue)
 
-    def _of_own_feature(self, witness: OwnFeature) -> Claim | None:
-        if (claim := feature_claim(witness.name, witness.values, self._sides)) is None:
+    def _of_own_feature(self, witness: OwnFeature) -> Edit | None:
+        if (edit := feature_edit(witness.name, witness.values, self._sides)) is None:
             return None
         weights = self._weights(witness)
         leading = bulk_of(weights)
         variables = tuple(self._variables[j] for j in leading)
-        return claim.with_(
+        return edit.with_(
             variables=variables, pvalue=self._pvalue, importance=tuple(weights[leading])
         )
 
@@ -243,13 +235,13 @@ class Witnesses:
         return (np.maximum(explained - chance, 1e-3 * explained) + 1e-12) * found.moves
 
 
-def feature_claim(name: str, values: Array, sides: Sides) -> Claim | None:
+def feature_edit(name: str, values: Array, sides: Sides) -> Edit | None:
     """About a feature of the user's, as if it were a column."""
     feature = Variable(-1, f"The feature {name}", "number", values.astype(np.float64))
-    if (claim := clearest_claim(feature, sides, _FEATURE_LEVEL)) is None:
+    if (edit := main_edit(feature, sides, _FEATURE_LEVEL)) is None:
         return None
     z = sides.z(feature.values)
     scores = (
-        (lambda: np.sign(z) * feature.values) if two_sided(z) <= _FEATURE_LEVEL else claim.scores
+        (lambda: np.sign(z) * feature.values) if two_sided(z) <= _FEATURE_LEVEL else edit.scores
     )
-    return claim.with_(way=None, undo=None, scores=scores)
+    return edit.with_(way=None, scores=scores)

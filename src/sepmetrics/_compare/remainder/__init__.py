@@ -1,0 +1,1 @@
+"""What the tests saw and no edit explains, put in words."""
