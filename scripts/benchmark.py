@@ -51,6 +51,7 @@ PARTS = {
     "compare-designs": designs.run,
     "compare-distance": distance.run,
     "compare-truth": truth.run,
+    "compare-explaining": truth.cost,
     "losses": losses.cost,
     "losses-real": real_training.run,
     "rank": ranking.run,

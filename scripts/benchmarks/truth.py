@@ -1,7 +1,10 @@
 """Whether the findings of `compare` are true, on changes that were planted."""
 
+import importlib
 import itertools
+import time
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -127,6 +130,35 @@ def both_in_one_column() -> bool:
         rates = np.nanmean(np.array(Parallel(-1)(tasks), dtype=float), axis=0)
         cells = [table.judged(f"{rate:.2f}", rate >= 0.9) for rate in rates]
         table.row(f"{ratio:g}", "{} and {}".format(*rows), *cells)
+    return table.all_met
+
+
+def cost() -> bool:
+    """The seconds that `compare` spends on its test, and on explaining, over all kinds of change."""
+    module, seconds = importlib.import_module("sepmetrics._compare.compare"), {}
+
+    def timed(name: str):
+        function = getattr(module, name)
+
+        def run(*arguments):
+            start, result = time.perf_counter(), function(*arguments)
+            seconds[name] = seconds.get(name, 0) + time.perf_counter() - start
+            return result
+
+        return mock.patch.object(module, name, run)
+
+    table = Table("Rows a side", "Testing, s", "Explaining, s")
+    for rows in DRAWS:
+        seconds.clear()
+        with timed("run_test"), timed("explain"):
+            for seed, change in enumerate(CHANGES):
+                rng = np.random.default_rng(seed)
+                planter = Planter(*(DEVELOPED_ON["correlated"](rows, rng) for _ in range(2)), rng)
+                getattr(planter, change)()
+                sm.compare(planter.x, planter.y, rng=rng)
+        testing, explaining = (seconds[name] / len(CHANGES) for name in ("run_test", "explain"))
+        judged = table.judged(f"{explaining:.2f}", explaining <= testing)
+        table.row(f"{rows:,}", f"{testing:.2f}", judged)
     return table.all_met
 
 

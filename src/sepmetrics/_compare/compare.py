@@ -100,9 +100,10 @@ def compare(
         Data Splitting".
 
     >>> x, y = np.random.default_rng(0).normal(size=(2, 500, 3))
-    >>> print(compare(x, y * [1, 2, 1], rng=0))
-    x and y differ (p = 0.001; 500 and 500 rows).
-    1. column 1 is 2.1 times as spread out in y (p = 0.001)
+    >>> (finding,) = compare(x, y * [1, 2, 1], rng=0).findings
+    >>> finding.description.split(": ")  # doctest: +NORMALIZE_WHITESPACE
+    ['column 1 is 2.1 times as spread out in y',
+     'its standard deviation is 1.94 in y, against 0.958 in x']
     """
     rng, count = as_estimator_rng(rng), as_integer("n_resamples", n_resamples, 1)
     check_features(features)

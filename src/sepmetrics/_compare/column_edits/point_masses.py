@@ -21,6 +21,7 @@ _BESIDE_ROUNDING = 0.03
 _ALIKE_Z = 3.0
 # Noise on a value reaches at most this share of a standard deviation.
 _NOISE_REACH = 0.5
+_ALL_BUT_CONSTANT = 0.9
 
 
 def propose(column: Column) -> list[Edit]:
@@ -129,9 +130,9 @@ def _noise_radius(own: Law, other: Law, place: int, least_unit: float) -> float:
     radius = float(distances.values[distances.places(mass - 2 * math.sqrt(mass / other.rows))])
     # A value in the thick of a column has as many neighbours in both samples.
     beside = own.masses @ (np.abs(own.values - value) <= radius) - mass
-    near = radius < _NOISE_REACH * max(
-        min(own.steady.deviation, other.steady.deviation), least_unit
-    )
+    # A column that is all but constant has no deviation of its own.
+    deviation = min(own.steady.deviation, other.steady.deviation)
+    near = radius < _NOISE_REACH * max(deviation, least_unit * (mass > _ALL_BUT_CONSTANT))
     return (
         radius
         if near and beside < other.masses @ (np.abs(other.values - value) <= radius) / 4
