@@ -134,7 +134,7 @@ def both_in_one_column() -> bool:
 
 
 def cost() -> bool:
-    """The seconds that `compare` spends on its test, and on explaining, over all kinds of change."""
+    """The seconds that `compare` spends on testing and on explaining, over all kinds of change."""
     module, seconds = importlib.import_module("sepmetrics._compare.compare"), {}
 
     def timed(name: str):

@@ -151,7 +151,7 @@ def test_short_or_stuck_chains_get_an_error_and_no_p_value(rng):
         (np.ones((2, 9, 2, 2)), np.negative, "^x must have shape"),
         (np.ones((2, 0, 2)), np.negative, "^x is empty"),
         ([1, np.nan], np.negative, "^x must be finite"),
-        ({"a": np.ones(9)}, {"a": np.ones(9)}, "first axis of length 1"),
+        ({"a": np.ones(9), "b": np.ones(8)}, np.negative, "each to one of shape"),
         ({"a": np.ones((2, 9))}, {"b": np.ones((2, 9))}, "^score must be a mapping"),
         ({"a": np.ones((2, 9))}, {"a": np.ones((9, 2))}, r"^score\['a'\] must have the shape"),
     ],

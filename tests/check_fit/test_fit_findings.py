@@ -189,7 +189,7 @@ def test_modes_whose_masses_cannot_be_estimated_get_a_note(rng):
 
     report = check(x, log_density=log_density)
     assert "weights" not in {own.kind for own in report.findings}
-    assert "not checked" in report.notes[-1]
+    assert any("weights were not checked" in note for note in report.notes)
 
 
 def even_modes(x):
@@ -208,15 +208,6 @@ def test_a_mode_with_too_few_draws_is_said_not_to_be_weighed(rng):
     x = rng.normal(size=(1000, 2))
     x[rng.choice(1000, 10, replace=False), 0] += 10
     assert "weights were not checked" in str(check(x, None, log_density=even_modes))
-
-
-def test_a_deterministic_site_is_not_blamed_on_the_sampler(rng):
-    a, b = rng.normal(size=(2, 2, 500))
-    report = check(
-        {"a": a, "b": b, "ab": a * b}, None, log_density=lambda x: -(x["a"] ** 2 + x["b"] ** 2) / 2
-    )
-    first(report, "model", "ab")
-    assert len(report.findings) == 1
 
 
 def test_a_boundary_does_not_put_blame_on_other_parameters(rng):

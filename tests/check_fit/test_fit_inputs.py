@@ -126,7 +126,7 @@ def test_draws_in_another_order_are_refused(rng):
         (chains(rng, (8, 400, 3), 0.9).swapaxes(0, 1).reshape(-1, 3), "interleave 8 walkers"),
         ({"b": x[0]}, "group_by_chain=True"),
         ({"b": rng.normal(size=(400, 3))}, "group_by_chain=True"),
-        ({"b": x[0], "a": x[1, :, 0]}, "group_by_chain=True"),
+        ({"b": x[0], "a": x[1, 1:, 0]}, "each to one of shape"),
         (stacked, "group_by_chain=True"),
         (x[[0, 1, 0]], "identical chains, 0 and 2"),
     ):
@@ -217,7 +217,7 @@ def test_chains_in_the_order_of_their_modes_are_not_taken_for_draws(rng):
 
 
 def test_a_constant_parameter_in_many_chains_is_refused(rng):
-    with pytest.raises(ValueError, match=r"^x has a parameter that is the same in every draw"):
+    with pytest.raises(ValueError, match=r"^x has the same value in every draw for column 1"):
         check(rng.normal(size=(50, 100, 2)) * [1, 0])
 
 

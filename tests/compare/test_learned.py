@@ -11,7 +11,7 @@ from reading import table_of
 from sepmetrics._compare.learned import scans, stage, waves
 from sepmetrics._compare.pooled import Pooled
 from sepmetrics._resampling.designs import Design
-from sepmetrics._resampling.pvalues import rank_pvalues
+from sepmetrics._resampling.pvalues import merged, rank_pvalues
 
 
 def tilted(points, tilt, rng, n=1500):
@@ -106,14 +106,14 @@ def test_the_two_stages_together_keep_the_level(count):
     """Exactly, even if they never reject at once."""
     null, ranks = np.arange(stage.battery_resamples(count, stage.SHARE), dtype=float), []
     for observed in np.arange(len(null) + 1) - 0.5:
-        merged = stage.merged(np.append(observed, null), count, 1.0)
-        ranks.append(np.sum(merged >= merged[0]))
+        both = merged(np.append(observed, null), count, 1.0)
+        ranks.append(np.sum(both >= both[0]))
     for k in (1, (1 + count) // 20, (1 + count) // 2):
         level = k / (1 + count)
         assert np.mean(np.array(ranks) <= k) + stage.SHARE * level <= level + 1e-12
         for pvalue, expected in ((level * 0.999, k), (level * 1.001, k + 1)):
-            merged = stage.merged(np.append(-1, null), count, pvalue)
-            assert rank_pvalues(merged[:1], merged)[0] == expected / (1 + count)
+            both = merged(np.append(-1, null), count, pvalue)
+            assert rank_pvalues(both[:1], both)[0] == expected / (1 + count)
 
 
 @pytest.mark.slow

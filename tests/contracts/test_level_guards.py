@@ -13,6 +13,7 @@ from scipy import signal, stats
 
 import sepmetrics as sm
 from sepmetrics._check_fit.dependence import chain_blocks
+from sepmetrics._compare import testing
 from sepmetrics._compare.explaining.edit import Edit
 from sepmetrics._compare.learned import stage
 from sepmetrics._compare.learned.evidence import Evidence
@@ -42,13 +43,13 @@ def test_the_searches_and_the_battery_share_the_level(weights):
 
 
 def test_compare_draws_the_resamples_that_leave_room_for_the_searches(monkeypatch, rng):
-    sizes, merged = [], stage.merged
+    sizes, merged = [], testing.merged
 
     def spy(statistics, *others):
         sizes.append(len(statistics) - 1)
         return merged(statistics, *others)
 
-    monkeypatch.setattr(stage, "merged", spy)
+    monkeypatch.setattr(testing, "merged", spy)
     sm.compare(*rng.normal(size=(2, 1000, 2)), n_resamples=99, rng=rng)
     assert sizes == [stage.battery_resamples(99, stage.SHARE)]
     assert sizes[0] > 99

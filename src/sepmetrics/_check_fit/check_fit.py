@@ -4,32 +4,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._core.activations import RELU
-from .._core.arrays import check_on_sphere
 from .._core.types import Array, Seed
 from .._core.validation import as_estimator_rng, as_integer, check_choice, check_flags, check_memory
 from .._formulas.stein import SteinOperator
-from .._reports.report import ColumnMeasures, Report, as_report, as_thresholds
+from .._reports.report import ColumnMeasures, Finding, Report, as_report, as_thresholds
 from .._resampling.battery.battery import Battery, sums_kept
 from .._resampling.battery.family import Shape
 from .._resampling.battery.sums import BlockSigns, SignedSums
 from .._resampling.nulls import sign_flips
+from .._resampling.pvalues import merged, observed_pvalue
 from .._sums.stein_field import SteinField
 from .dependence import ChainBlocks, chain_blocks
+from .explaining.divergences import about_divergences, divergence_pvalue
 from .explaining.explanation import Explanation
 from .families import FAMILIES, columns
 from .modes.masses import Modes, weigh_modes
-from .reading.constraints import as_constraints
-from .reading.draws import as_draws
-from .reading.model import Model
+from .reading.inputs import as_model
 from .scored import ScoredDraws
 
-_MAX_DIM = 2048
+# A finding gives the places of so many draws.
+_ROWS = 10
 # With fewer blocks than this, only a large misfit can be found.
 _FEW_BLOCKS = 12
 
@@ -55,12 +56,14 @@ def check_fit(
 
     With a log density, the modes that the draws visit are weighed too. On R^d the density must be
     smooth, and any boundary must be named in `constraints`. Chains with an effective size under 36
-    are refused.
+    are refused. Divergences that the sampler reports are a finding if their share is clearly above
+    0.25%.
 
     Args:
-        x: (n, d) or a table, read as one chain in order; (chains, draws, d); a mapping or a
-            NamedTuple of (chains, draws, ...) arrays; or ArviZ's or xarray's containers, whose
-            axes `chain` and `draw` may come in any order.
+        x: a NumPyro `MCMC` or an emcee `EnsembleSampler`, which brings its own model. Or the draws:
+            (n, d) or a table, read as one chain in order; (chains, draws, d); a mapping or a
+            NamedTuple of (chains, draws, ...) or of (draws, ...) arrays; or ArviZ's or xarray's
+            containers, whose axes `chain` and `draw` may come in any order.
         score: the gradient of the model's log density at the draws, in the form of x. A callable
             gets all the draws as one (n, d) array, or a mapping like x if x is one.
         domain: `"euclidean"` or `"sphere"`.
@@ -80,7 +83,8 @@ def check_fit(
 
     Raises:
         ValueError: if the chains are too short or their axes are out of order, if a draw breaks its
-            constraint or has no finite density, or if the score is not the gradient of the density.
+            constraint or has no finite density, if the score is not the gradient of the density, or
+            if x holds quantities that are fixed, discrete or computed from the others.
 
     See Also:
         `compare` checks draws against other draws, for a model with no density.
@@ -99,18 +103,11 @@ def check_fit(
     check_flags(progress=progress)
     count, rng = as_integer("n_resamples", n_resamples, 1), as_estimator_rng(rng)
     alpha, min_size = as_thresholds(alpha, min_size)
-    draws, on_sphere = as_draws(x), domain == "sphere"
-    (size, dim), chains = draws.points.shape, draws.chains
-    if dim > _MAX_DIM:
-        raise ValueError(f"x has {dim:,} parameters, past the limit of {_MAX_DIM:,}: use f2_stein")
-    if on_sphere:
-        check_on_sphere("x", draws.points)
-        if constraints:
-            raise ValueError('constraints cannot be used with domain="sphere"')
-    model = Model(
-        draws, as_constraints(constraints, draws), score, log_density, on_sphere, progress
-    )
-    blocks = chain_blocks(model.points, model.scores, chains)
+    on_sphere = domain == "sphere"
+    model = as_model(x, score, log_density, constraints, on_sphere, progress)
+    reported, chains, diverged = model.reported, model.draws.chains, model.draws.diverged
+    (size, dim), divergent = reported.values.shape, 0 if diverged is None else int(diverged.sum())
+    blocks = chain_blocks(model.points, model.scores, chains, divergent)
     rows, modes = np.concatenate(blocks.rows), None
     if model.densities is not None and not on_sphere:
         modes = weigh_modes(model.points, model.scores, model.densities, model.densities_at, rng)
@@ -118,9 +115,9 @@ def check_fit(
         rows=size,
         columns=dim,
         dim=model.points.shape[1],
-        chains=chains * (len(rows) > chains),
+        chains=len(blocks.rows) * (blocks.rows.shape[1] > 1),
         on_sphere=on_sphere,
-        length=size // chains,
+        length=size // len(blocks.rows),
         blocks=len(rows),
         modes=len(modes.masses) if modes and modes.reliable else 0,
     )
@@ -132,29 +129,57 @@ def check_fit(
     signs = BlockSigns(rows, sign_flips(len(rows), count, rng).astype(np.float32))
     operator = SteinOperator(RELU, False, on_sphere, by_parts=True)
 
-    def tested(scores: Array) -> tuple[Battery, ScoredDraws]:
-        field = SteinField(operator, model.points, operator.drift(model.points, scores))
-        scored = ScoredDraws(field, blocks, draws.points, model.constraints.readout, modes)
+    def tested(points: Array, scores: Array) -> tuple[Battery, ScoredDraws]:
+        field = SteinField(operator, points, operator.drift(points, scores))
+        scored = ScoredDraws(field, blocks, reported.values, reported.readout, modes)
         return Battery(FAMILIES, scored, shape, partial(SignedSums, signs), rng, progress), scored
 
-    battery, scored = tested(model.scores)
-    found = Explanation(battery, scored, model, alpha, lambda scores: tested(scores)[0].pvalue)
+    battery, scored = tested(model.points, model.scores)
+    found = Explanation(battery, scored, model, alpha, lambda *other: tested(*other)[0].pvalue)
+    statistics, findings = battery.statistics, found.findings
+    if diverged is not None and divergent:
+        statistics = merged(statistics, count, pvalue := divergence_pvalue(diverged))
+        if pvalue <= alpha:
+            findings = [about_divergences(diverged, reported), *findings]
+    passed = observed_pvalue(statistics) > alpha
+    weighed = model.densities is not None and not on_sphere and (not modes or modes.reliable)
+    notes = found.notes + ([] if found.overriding else _limits(blocks, modes, count, alpha))
+    if passed:
+        notes = [*filter(None, [found.sensitivity]), *notes, "A mode that no draw reached is not checked."]
     unknown = np.full(dim, np.nan)
     in_chains = f" in {chains:,} chains" if chains > 1 else ""
     return as_report(
-        battery.statistics,
-        found.findings,
+        statistics,
+        [] if passed else list(map(_with_rows, findings)),
         alpha=alpha,
         min_size=min_size,
-        verdicts=("No misfit was found", "The draws do not fit the model"),
+        verdicts=_verdicts(battery.pvalue <= alpha, divergent, weighed),
         summary=f"{size:,} draws{in_chains}, effective size {blocks.effective_size:,}",
-        notes=found.notes + ([] if found.overriding else _limits(blocks, modes, count, alpha)),
-        columns=draws.columns,
+        notes=notes + model.remarks,
+        columns=reported.names,
         column_pvalues=battery.outcomes[columns].fitted.profiles.pvalues,
         measures=ColumnMeasures(unknown if found.sizes is None else found.sizes, unknown),
         effective_size=blocks.effective_size,
         shape=(dim,),
     )
+
+
+def _verdicts(misfit: bool, divergent: int, weighed: bool) -> tuple[str, str]:
+    """Of a pass, and of a rejection."""
+    passed = "No misfit was found"
+    if divergent:
+        passed = f"The draws pass, but {divergent:,} of them diverged"
+    if not weighed:
+        passed += f", {'and' if divergent else 'but'} the weights of any modes were not checked"
+    if misfit:
+        return passed, "The draws do not fit the model"
+    return passed, "The sampler diverged too often for its draws to be trusted"
+
+
+def _with_rows(finding: Finding) -> Finding:
+    scores = finding.x_scores
+    rows = np.argsort(-scores, kind="stable")[:_ROWS]
+    return replace(finding, x_rows=tuple(rows[scores[rows] > scores.min()].tolist()))
 
 
 def _limits(blocks: ChainBlocks, modes: Modes | None, count: int, alpha: float) -> list[str]:

@@ -1,12 +1,13 @@
 """Cutting chains into blocks of draws that are nearly independent."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._core.types import Array
 from .._resampling.autocorrelation import autocorrelation_time
+from .._resampling.repeats import Repeats
 from .slow_parts import memory
 
 MIN_EFFECTIVE_SIZE = 36
@@ -20,6 +21,8 @@ _INDEPENDENT_LENGTHS = (2, 4)
 _MIN_TIMES = 10
 # At most this share of a block is left out. More would cost power, and less the level.
 _MAX_GAP = 0.25
+# Copies that lie apart matter from this share of the draws. Chains with one start have a few.
+_COPIES = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,20 @@ class ChainBlocks:
         return means.mean(axis=0), means.std(axis=0, ddof=1) / math.sqrt(len(means))
 
 
-def chain_blocks(points: Array, scores: Array, chains: int) -> ChainBlocks:
+def chain_blocks(points: Array, scores: Array, chains: int, diverged: int = 0) -> ChainBlocks:
+    """Copies of a draw, as resampling leaves them, are put side by side and so share a block."""
+    repeats = Repeats.of(list(points.T), np.zeros(len(points), bool), one_sample=True)
+    if repeats is not None:
+        firsts = repeats.sets
+        apart = (firsts != np.arange(len(firsts))) & (firsts != np.roll(firsts, 1))
+        if apart.mean() > _COPIES:
+            order = np.argsort(firsts, kind="stable")
+            blocks = _in_order(points[order], scores[order], 1, diverged)
+            return replace(blocks, rows=order[blocks.rows])
+    return _in_order(points, scores, chains, diverged)
+
+
+def _in_order(points: Array, scores: Array, chains: int, diverged: int) -> ChainBlocks:
     size, length = len(points), len(points) // chains
     # A constant score must be exactly 0, or the rounding of its mean would look like a trend.
     scores = scores - scores[0]
@@ -48,13 +64,13 @@ def chain_blocks(points: Array, scores: Array, chains: int) -> ChainBlocks:
     rows = np.arange(size).reshape(chains, length)
     if length < _MIN_TIMES * time:
         if chains < MIN_EFFECTIVE_SIZE:
-            raise ValueError(_too_short(chains, length, min(time, length), _MIN_TIMES * chains))
+            raise _too_short(chains, length, min(time, length), _MIN_TIMES * chains, diverged)
         if not np.ptp(points, axis=0).all():
             raise ValueError("x has a parameter that is the same in every draw: leave it out")
         # Many short chains are independent of each other, however slowly they move.
         return ChainBlocks(rows[:, None], chains, length)
     if size < MIN_EFFECTIVE_SIZE * time:
-        raise ValueError(_too_short(chains, length, time, 0))
+        raise _too_short(chains, length, time, 0, diverged)
     slowest, reach = memory(points.reshape(chains, length, -1), time)
     lengths = (_SHORTEST * reach, _LONGEST * reach) if reach > 1 else _INDEPENDENT_LENGTHS
     span = max(np.clip(size / _WANTED_BLOCKS, *lengths), size / _MAX_BLOCKS)
@@ -66,11 +82,16 @@ def chain_blocks(points: Array, scores: Array, chains: int) -> ChainBlocks:
     return ChainBlocks(blocks, int(size / slowest), time)
 
 
-def _too_short(chains: int, length: int, time: float, needed: int) -> str:
+def _too_short(chains: int, length: int, time: float, needed: int, diverged: int) -> ValueError:
     needed = max(needed, MIN_EFFECTIVE_SIZE)
-    return (
+    message = (
         f"x is too short, or too stuck, to judge: its effective size is about "
         f"{chains * length / time:.0f}, and at least {needed} is needed. It was read as {chains} "
         f"chain(s) of {length:,} draws. Run at least {needed * time / chains:,.0f} draws in each, "
-        "drop the warm-up, and leave out any parameter that never moves"
+        "and drop the warm-up"
     )
+    if diverged:
+        message += f". The sampler also diverged at {diverged:,} of them, which more will not mend"
+    elif chains == 1:
+        message += ". If the rows are not a chain, and only sorted, shuffle them instead"
+    return ValueError(message)

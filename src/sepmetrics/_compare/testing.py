@@ -11,7 +11,7 @@ from .._core.validation import check_memory
 from .._resampling.battery.family import Family
 from .._resampling.contrasts import Contrasts, contrasts_of
 from .._resampling.designs import Design
-from .._resampling.pvalues import observed_pvalue
+from .._resampling.pvalues import merged, observed_pvalue
 from .._resampling.repeats import REPEATS_SHARE
 from .comparison import Comparison, Unshuffled, rows_differ
 from .designs.plan import Plan
@@ -76,7 +76,7 @@ def run_test(
     contrasts = draw_contrasts(design, order, pooled.variables, features, resamples, rng)
     comparison = Comparison(pooled, contrasts, rng, families, progress)
     learned = stage.best_evidence(searches, progress) if searches else None
-    statistics = stage.merged(
+    statistics = merged(
         comparison.statistics, count, math.exp(min(learned.log_pvalue, 0)) if learned else 1.0
     )
     rows = np.argsort(order)[plan.places]
@@ -84,4 +84,4 @@ def run_test(
     if repeats is None:
         return Tested(statistics, found, 1.0)
     repeats = min(repeats / REPEATS_SHARE, 1.0)
-    return Tested(stage.merged(statistics, count, repeats), found, repeats)
+    return Tested(merged(statistics, count, repeats), found, repeats)

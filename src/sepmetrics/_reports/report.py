@@ -47,6 +47,7 @@ class Kind(enum.StrEnum):
     TRANSIENT = enum.auto()
     WEIGHTS = enum.auto()
     MODEL = enum.auto()
+    DIVERGENCES = enum.auto()
 
 
 class HasDistance(Protocol):
@@ -95,7 +96,7 @@ class Finding:
             and `y_scores` is None.
         kind: what happened in y: "shift", "factor", "spread", "values", "missing", "outside",
             "rounding", "shape", "dependence", "segment", "region" or "repeats". In `check_fit` it
-            may also be "chains", "transient", "weights" or "model".
+            may also be "chains", "transient", "weights", "divergences" or "model".
         columns: the names of the columns that it is about.
         size: W₁ between the samples along the finding's feature, in standard deviations of the
             narrower one. This and the next two are NaN where they are not known.
@@ -106,9 +107,10 @@ class Finding:
         statistic: the summary that the sentence quotes: "median", "mean", "sd", "iqr", "share" or
             "spearman". It is empty where there is none.
         x_value, y_value: its value on each sample's rows as they were given, without weights, or on
-            those of them that the sentence names. In `check_fit`, `x_value` is that of the draws.
+            those of them that the sentence names. In `check_fit` they are those of the draws and of
+            the model, or NaN where that of the model is not known.
         x_rows, y_rows: up to ten rows of each sample that the finding sets apart most, by their
-            pandas index labels, or else by position.
+            pandas index labels, or else by position. In `check_fit` they are places in `x_scores`.
     """
 
     pvalue: float

@@ -1,5 +1,7 @@
 """From a statistic and its resamples to a p-value. The rule for ties is here, and only here."""
 
+import math
+
 import numpy as np
 
 from .._core.result_types import HypothesisResult
@@ -9,6 +11,8 @@ from .._core.types import Array
 _SINGLE, _DOUBLE = 1e-4, 1e-12
 # In float64 a sum's rounding is about this share of `_DOUBLE` times the size of its terms.
 _TERM_SHARE = 0.01
+# A statistic is raised by this share above the one that it passes, so that the two do not tie.
+_MARGIN = 3e-4
 
 
 def _below(values: Array, ordered: Array, rounding: float, scale: float) -> Array:
@@ -36,3 +40,18 @@ def ranked(statistics: Array, scale: float) -> HypothesisResult:
     below = int(_below(statistics[:1], np.sort(statistics), _DOUBLE, _TERM_SHARE * scale)[0])
     pvalue = (len(statistics) - below) / len(statistics)
     return HypothesisResult(float(statistics[0]), pvalue, statistics[1:])
+
+
+def merged(statistics: Array, count: int, pvalue: float) -> Array:
+    """The observed statistic and the `count` largest resampled ones.
+
+    The observed one is raised to the rank of another stage's p-value, if that is the better.
+    """
+    null = statistics[1:][np.sort(np.argsort(-statistics[1:], kind="stable")[:count])]
+    allowed = math.ceil(pvalue * (1 + count)) - 1
+    if allowed >= count:
+        return np.append(statistics[0], null)
+    passed = np.sort(null)[::-1][max(allowed, 0)]
+    return np.append(
+        max(statistics[0], passed + _MARGIN * (1 + abs(passed) + abs(np.median(null)))), null
+    )

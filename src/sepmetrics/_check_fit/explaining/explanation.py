@@ -16,10 +16,13 @@ from ..families import chains, columns, learned, transient, weights
 from ..reading.model import Model
 from ..scored import ScoredDraws
 from ..stein_terms import ROLES
+from .boundaries import about_a_bound, near_a_bound, other_boundaries
 from .correction import correction
-from .degeneracy import about_a_bound, exact_relation, ignored_by_the_model, near_a_bound
+from .degeneracy import exact_relation
+from .derived import check_no_derived
 from .parameters import Parameters, sizes_between
 from .sampling import about_a_stretch, about_chains, about_weights
+from .sensitivity import sensitivity
 
 # By Stein's identity a column has a covariance of −1 with its score. Above this it is reversed.
 _OUTWARD = 0.25
@@ -34,7 +37,7 @@ _SMALL = 0.3
 
 
 class Explanation:
-    """`retest` gives the p-value of the same draws with other scores."""
+    """`retest` gives the p-value of the same draws in other coordinates, or with other scores."""
 
     def __init__(
         self,
@@ -42,20 +45,23 @@ class Explanation:
         draws: ScoredDraws,
         model: Model,
         alpha: float,
-        retest: Callable[[Array], float],
+        retest: Callable[[Array, Array], float],
     ) -> None:
         self._battery, self._draws, self._model, self._alpha = battery, draws, model, alpha
-        self._names, self._retest = model.draws.columns, retest
+        self._names, self._retest = model.reported.names, retest
         self._flat = not draws.field.operator.on_sphere
         self.notes: list[str] = []
         self.sizes: Array | None = None
         self.findings: list[Finding] = []
+        self.sensitivity: str | None = None
         self.overriding = self._overriding() if battery.pvalue <= alpha else None
         if battery.pvalue <= alpha:
             self.findings = [self.overriding] if self.overriding else self._all()
         elif self._flat:
-            expected = model.constraints.natural(correction(draws, None, model.search_rows).points)
+            fixed = correction(draws, None, model.search_rows)
+            expected = model.reported.natural(fixed.points)
             self.sizes = sizes_between(draws.natural, expected)
+            self.sensitivity = sensitivity(draws, fixed, expected, alpha)
 
     def _is_off(self, family: Family[ScoredDraws]) -> bool:
         battery = self._battery
@@ -64,21 +70,16 @@ class Explanation:
         )
 
     def _overriding(self) -> Finding | None:
+        relation = exact_relation(self._model) if self._flat else None
+        if self._flat and not (relation and relation.kind == Kind.MODEL):
+            check_no_derived(self._model)
         if self._has_the_wrong_sign():
             return self._about_the_sign()
         if self._is_off(transient):
             self.notes.append("So few draws can hide all else: leave them out, and check again.")
             return about_a_stretch(self._draws, self._names, self._battery.witness(transient))
-        if not self._flat:
+        if not relation:
             return None
-        if not (relation := exact_relation(self._model)):
-            if ignored := ignored_by_the_model(self._model):
-                self.notes.append(
-                    "Leave out any quantity that is computed from the others, such as a "
-                    "deterministic site. If the model is flat between bounds, name them in "
-                    "constraints."
-                )
-            return ignored
         self.notes.append(
             'Name them in constraints, as "simplex", and check again.'
             if relation.kind == Kind.MODEL
@@ -99,13 +100,22 @@ class Explanation:
         stein = [own for own in battery.by_strength() if own not in (weights, chains, transient)]
         if not self._is_off(stein[0]):
             return first + found
-        if self._flat and (bounds := near_a_bound(self._model)):
+        bounds = near_a_bound(self._model) if self._flat else {}
+        piled = {column: bound for column, (bound, at) in bounds.items() if at}
+        clear = self._flat and not piled and battery.pvalue <= _CLEAR
+        if clear and (boundary := other_boundaries(self._model, self._fits)):
+            self.notes.append(
+                "Name a bound in constraints, and check again. For an ordered vector pass the "
+                'gaps as "positive", or NumPyro\'s run itself.'
+            )
+            return [*first, boundary, *found]
+        if bounds:
             self.notes.append(
                 f"The draws of {named([names[column] for column in bounds])} come close to a bound "
                 "of 0 or 1. If the model has one, name it in constraints: without that, correct "
                 "draws are rejected."
             )
-            if piled := {column: bound for column, (bound, at) in bounds.items() if at}:
+            if piled:
                 # The best affine map is then wrong in every column that depends on these.
                 return [*first, about_a_bound(self._model, piled), *found]
         spoiled = {name for finding in first for name in finding.columns}
@@ -129,7 +139,7 @@ class Explanation:
         source, line = learned if self._is_off(learned) else family, None
         if source is not columns and isinstance(own := self._battery.witness(source), LineWitness):
             fitted = self._battery.outcomes[source].fitted
-            rows = slice(fitted.last_seen + 1 if source is learned else 0, None)
+            rows = fitted.unseen if source is learned else slice(None)
             line = parameters.about_a_line(fitted.lines.normals[:, own.line], rows)
         z = self._battery.outcomes[columns].sums.z.reshape(len(self._names), len(ROLES), -1)
         together = parameters.about_all(z, apart_from=found)
@@ -179,7 +189,7 @@ class Explanation:
         )
 
     def _has_the_wrong_sign(self) -> bool:
-        model, floor = self._model, 1 / len(self._battery.statistics)
+        model = self._model
         if self._flat:
             centred = model.points - model.points.mean(axis=0)
             if np.median((centred * model.scores).mean(axis=0)) <= _OUTWARD:
@@ -190,7 +200,10 @@ class Explanation:
                 return False
         elif self._battery.pvalue > _CLEAR:
             return False
-        return self._retest(model.reversed_scores()) > max(_CLEAR, floor)
+        return self._fits(model.points, model.reversed_scores())
+
+    def _fits(self, points: Array, scores: Array) -> bool:
+        return self._retest(points, scores) > max(_CLEAR, 1 / len(self._battery.statistics))
 
     def _about_the_sign(self) -> Finding:
         t, a, _ = self._battery.outcomes[columns].fitted.lines.coordinates()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from ..._core.scaling import clipped, standard_deviations
 from ..._core.types import Array
@@ -19,6 +19,8 @@ from .correction import Correction
 _REGRESSION_ROWS = 2048
 # The model's law along a line is drawn from the score's mean in so many bins, on so fine a grid.
 _BINS, _GRID = 24, 400
+# The user's scale is followed between these quantiles, which are closer in the tails.
+_LEVELS = ndtr(np.linspace(-3.5, 3.5, 29))
 _MEAN_DISTANCE = math.sqrt(2 / math.pi)
 
 
@@ -59,10 +61,13 @@ class Misfits:
         field = replace(draws.field, points=correction.checked, drift=correction.scores)
         self.checked = ScoredDraws(field, draws.blocks, draws.natural, draws.readout, None)
         self._freedom = math.prod(draws.blocks.rows.shape[:2]) - 1
-        self.quantile = float(stdtrit(self._freedom, 0.975))
+        self.quantile = self.critical_value(0.05)
 
-    def along(self, normals: Array, drawn: Array, expected: Array, slopes: Array) -> list[Misfit]:
-        """`drawn` and `expected` are on the user's scale, and `slopes` are its derivatives."""
+    def critical_value(self, level: float) -> float:
+        return float(-stdtrit(self._freedom, level / 2))
+
+    def along(self, normals: Array, drawn: Array, expected: Array) -> list[Misfit]:
+        """`drawn` and `expected` are on the user's scale."""
         (centres, spreads), (means, scales) = _moments(drawn), _moments(expected)
         shifts, ratios = centres - means, spreads / scales
         fixed = self._correction
@@ -70,9 +75,7 @@ class Misfits:
             _moments(points @ normals) for points in (fixed.checked, fixed.points)
         )
         steps = np.maximum(np.abs(after - before) / widths, np.abs(np.log(ends / widths)))
-        shift_errors, ratio_errors = self._errors(
-            normals, (expected - means) / scales, slopes / scales
-        )
+        shift_errors, ratio_errors = self._errors(normals, (expected - means) / scales)
         # A scale that is mended about the draws' own mean carries that mean's error too.
         of_the_mean = np.abs(spreads - scales) / math.sqrt(self._blocks.effective_size)
         fewer = math.sqrt(len(expected) / len(drawn))
@@ -126,7 +129,7 @@ class Misfits:
             target = np.interp(levels, cdf / cdf[-1], grid)
         return self._correction.checked + np.outer(target - t, lines.fields)
 
-    def _errors(self, normals: Array, values: Array, slopes: Array) -> tuple[Array, Array]:
+    def _errors(self, normals: Array, values: Array) -> tuple[Array, Array]:
         """Of the mean and the log spread of standardised `values`, from each draw's influence."""
         scores = self._correction.scores
         spreads = standard_deviations(scores)
@@ -138,7 +141,8 @@ class Misfits:
         )
         t = self._correction.points @ normals
         widths = t.std(axis=0) + 1e-300
-        t, slopes = (t - t.mean(axis=0)) / widths, slopes * widths
+        t = (t - t.mean(axis=0)) / widths
+        slopes = np.column_stack(list(map(_slopes, t.T, values.T)))
         by_shift = s @ fields / (fields * own).sum(axis=0) * widths
         # (lines, draws, 2): the scores of a shift and of a scale along each line.
         edits = np.array([by_shift, t * by_shift]).T
@@ -152,6 +156,13 @@ class Misfits:
         influences = edits @ np.linalg.pinv(information, hermitian=True) @ moves
         mean, spread = (self._blocks.means(own)[1] + 1e-300 for own in influences.T)
         return mean, spread
+
+
+def _slopes(t: Array, values: Array) -> Array:
+    """At each t, the slope of the rising map that takes t's quantiles to those of the values."""
+    places, heights = np.quantile([t, values], _LEVELS, axis=1).T
+    slopes = np.diff(heights) / np.maximum(np.diff(places), 1e-12)
+    return np.interp(t, (places[1:] + places[:-1]) / 2, slopes)
 
 
 def _moments(values: Array) -> tuple[Array, Array]:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy
 
 from ..._core.scaling import clipped, standardised
 from ..._core.types import Array
-from ..._reports.report import Finding, Kind, as_finding, bulk_of
+from ..._reports.report import Finding, Kind, Summary, as_finding, bulk_of
 from ..._reports.sentences import apart, called, factor, named
 from ..._reports.views import SCATTERED_DRAWS, Scatter, View
 from ..._resampling.battery.pooling import sum_of_squares
@@ -35,13 +36,12 @@ def sizes_between(drawn: Array, expected: Array) -> Array:
 
 class Parameters:
     def __init__(self, draws: ScoredDraws, model: Model, alpha: float) -> None:
-        self._draws, self._model, self._names = draws, model, model.draws.columns
+        self._draws, self._model, self._names = draws, model, model.reported.names
         self._fixed = correction(draws, model.scores_at, model.search_rows)
         self._misfits = Misfits(draws, self._fixed)
         with np.errstate(over="ignore"):
-            self._expected = model.constraints.natural(self._fixed.points)
-        slopes = model.constraints.slopes(self._expected)
-        self._own = self._misfits.along(draws.readout, draws.natural, self._expected, slopes)
+            self._expected = model.reported.natural(self._fixed.points)
+        self._own = self._misfits.along(draws.readout, draws.natural, self._expected)
         # Three ways for each parameter to be off, and as much again for all the pairs.
         self._alpha, self._tests = alpha, 4 * len(self._names)
         self._claims = [self._claim(misfit, units=True) for misfit in self._own]
@@ -85,7 +85,7 @@ class Parameters:
             sentence += f"; {rest} {verb(own.kind, several=True)} {own.way} as well"
         weights = np.bincount(group, minlength=len(self._names)).astype(float)
         normal = self._draws.readout[:, first]
-        expected = self._model.constraints.natural(self._expected_along(normal, own))[:, first]
+        expected = self._model.reported.natural(self._expected_along(normal, own))[:, first]
         view = name, self._draws.natural[:, first], expected
         return self._finding(own, sentence, weights, group, normal, view)
 
@@ -123,16 +123,20 @@ class Parameters:
             sentence += f". On average they are {factor(ratio)} times the model's"
         view = called(self._names[first]), self._draws.natural[:, first], self._expected[:, first]
         normal = self._draws.readout[:, first]
-        return self._finding(own, sentence, signed**2 + 1e-300, range(count), normal, view)
+        found = self._finding(own, sentence, signed**2 + 1e-300, range(count), normal, view)
+        return replace(found, statistic="", x_value=math.nan, y_value=math.nan)
 
-    def about_a_line(self, normal: Array, rows: slice) -> Finding:
+    def about_a_line(self, normal: Array, rows: Array | slice) -> Finding:
         """`rows` are those that had no part in choosing the line."""
         points, readout = self._draws.field.points, self._draws.readout
         drawn, expected = points @ normal[:, None], self._fixed.points @ normal[:, None]
-        (misfit,) = self._misfits.along(
-            normal[:, None], drawn[rows], expected, np.ones_like(expected)
+        own, of_all = (
+            self._claim(self._misfits.along(normal[:, None], part, expected)[0], units=False)
+            for part in (drawn[rows], drawn)
         )
-        own = self._claim(misfit, units=False)
+        # Whitened draws make up in one half for what the other has too much of.
+        if of_all.way == own.way and of_all.size < own.size:
+            own = of_all._replace(pvalue=own.pvalue)
         # Each column's part in the line, in its standard deviations.
         parts = np.linalg.lstsq(readout, normal)[0] * (points @ readout).std(axis=0)
         columns = bulk_of(parts**2)
@@ -186,6 +190,7 @@ class Parameters:
             size=sizes_between(products[0][:, None], products[1][:, None])[0],
             estimate=gap,
             interval=(gap - margin, gap + margin),
+            summary=Summary("spearman", ranks[0], ranks[1]),
         )
 
     def _claim(self, misfit: Misfit, units: bool) -> Claim:
@@ -231,4 +236,13 @@ class Parameters:
             estimate=own.estimate,
             interval=own.interval,
             weights=weights,
+            summary=_summary(own, drawn),
         )
+
+
+def _summary(own: Claim, drawn: Array) -> Summary:
+    if own.kind is Kind.SHIFT:
+        return Summary("mean", drawn.mean(), drawn.mean() - own.estimate)
+    if own.kind is Kind.SPREAD:
+        return Summary("sd", drawn.std(ddof=1), drawn.std(ddof=1) / own.estimate)
+    return Summary("", math.nan, math.nan)

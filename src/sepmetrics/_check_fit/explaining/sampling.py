@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from ..._core.scaling import clipped
 from ..._core.types import Array
-from ..._reports.report import Finding, Kind, as_finding, bulk_of
+from ..._reports.report import Finding, Kind, Summary, as_finding, bulk_of
 from ..._reports.sentences import called, factor, in_standard_deviations, named, percents
 from ..._reports.views import Trace, View
 from ..families.chains import ChainWitness
@@ -147,6 +147,7 @@ def about_weights(
         size=abs(gap) / max(narrower, 1 / math.sqrt(len(x))),
         estimate=gap,
         interval=(gap - margin, gap + margin),
+        summary=Summary("share", shares[mode], masses[mode]),
     )
 
 

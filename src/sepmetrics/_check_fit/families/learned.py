@@ -40,16 +40,16 @@ def fit(draws: ScoredDraws, rng: np.random.Generator) -> Fitted:
     pursued = pursuit_normals(Sample.even(t), rng)[:_PURSUED]
     turn = usable(np.vstack([a.mean(axis=0), spreads, pursued])).T
     lines = Lines.of(draws.field, gaussian.centre, gaussian.factor @ turn, gaussian.whiten @ turn)
-    return HeldOut(lines, int(seen[-1]))
+    return HeldOut(lines, np.isin(np.arange(draws.field.size), blocks[len(blocks) // 2 :]))
 
 
 class HeldOut(LineTerms):
-    def __init__(self, lines: Lines, last_seen: int) -> None:
+    def __init__(self, lines: Lines, unseen: Array) -> None:
         super().__init__(lines)
-        self.last_seen = last_seen
+        self.unseen = unseen
 
     def parts(self) -> list[Fitted]:
         return [self]
 
     def block_sums(self, blocks: Array) -> Array:
-        return super().block_sums(blocks) * (blocks[:, :1] > self.last_seen)
+        return super().block_sums(blocks) * self.unseen[blocks[:, :1]]

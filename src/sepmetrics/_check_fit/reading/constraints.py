@@ -80,13 +80,6 @@ class Constraints:
             free[:, own] = by_log - x[:, own] * by_log.sum(axis=1, keepdims=True)
         return free.take(self._kept, axis=1)
 
-    def slopes(self, x: Array) -> Array:
-        """How fast each of the user's columns rises with its own readout."""
-        slopes = self._slopes(x)
-        for own in self._simplexes:
-            slopes[:, own] = x[:, own] * (1 - x[:, own]) * len(own) / (len(own) - 1)
-        return slopes
-
     def _slopes(self, x: Array) -> Array:
         """dx / du, for the columns with bounds."""
         from_low = np.where(np.isfinite(self._low), x - self._low, 1)

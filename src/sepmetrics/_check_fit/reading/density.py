@@ -13,7 +13,7 @@ from ..._core.types import Array, Tensor
 from .draws import Draws
 
 # JAX takes so many draws at once, all in one shape so that it compiles once.
-_BATCH = 256
+BATCH = 256
 
 
 class Density:
@@ -36,7 +36,7 @@ class Density:
 
     def values_and_gradients(self, x: Array, progress: bool = False) -> tuple[Array, Array]:
         batch = self._torch_batch if is_torch(self._draws.like) else self._jax_batch
-        parts = [batch(x[rows]) for rows in tracked(spans(len(x), _BATCH), progress)]
+        parts = [batch(x[rows]) for rows in tracked(spans(len(x), BATCH), progress)]
         values, gradients = (np.concatenate(own, dtype=float) for own in zip(*parts, strict=True))
         return values, gradients
 
@@ -67,7 +67,7 @@ class Density:
         return without_framework(values), without_framework(gradients)
 
     def _jax_batch(self, x: Array) -> tuple[Array, Array]:
-        padded = x[np.arange(_BATCH).clip(max=len(x) - 1)].astype(self._draws.like.dtype)
+        padded = x[np.arange(BATCH).clip(max=len(x) - 1)].astype(self._draws.like.dtype)
         values, gradients = (np.asarray(own)[: len(x)] for own in self._compiled(padded))
         return values, gradients
 

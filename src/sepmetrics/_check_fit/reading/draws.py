@@ -1,5 +1,6 @@
 """A sampler's draws, in any of the forms that samplers give them."""
 
+import itertools
 import math
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
@@ -15,6 +16,10 @@ from ..._core.types import Array, Tensor
 from ..._reports.sentences import called
 from .orientation import BY_CHAIN, check_chains
 
+_MAX_DIM = 2048
+# Values that differ by so few roundings of float32 are the same.
+_LAST_BITS = 8
+
 
 class Draws:
     """Float64 (chains · draws, d) points, one chain after another, and the form that they came in.
@@ -28,6 +33,8 @@ class Draws:
     like: Any
     # Whether the axes came with names.
     labelled: bool
+    # For each draw, whether the sampler reported a divergence. None if it reports none.
+    diverged: Array | None = None
 
     def one(self, row: Tensor) -> Any:
         """A (d,) row of any array library, as a log density takes it."""
@@ -54,11 +61,37 @@ class Draws:
 
 
 def as_draws(x: Any) -> Draws:
-    x = _posterior(x)
+    given, x = x, _posterior(x)
     named = isinstance(x, Mapping) or hasattr(x, "_asdict")
     draws = NamedDraws(x) if named else ArrayDraws(x)
     check_chains(draws.points.reshape(draws.chains, -1, len(draws.columns)), named, draws.labelled)
+    if x is not given and "sample_stats" in given and "diverging" in given["sample_stats"]:
+        # The user may have cut the draws and not their statistics.
+        flags = given["sample_stats"]["diverging"]
+        flags = flags.sel({axis: x[axis].values for axis in ("chain", "draw") if axis in x.coords})
+        draws.diverged = np.asarray(_chains_first("x", flags), bool).ravel()
     return draws
+
+
+def check_size(draws: Draws) -> None:
+    size, dim = draws.points.shape
+    if dim > _MAX_DIM:
+        raise ValueError(f"x has {dim:,} parameters, past the limit of {_MAX_DIM:,}: use f2_stein")
+    if size < dim:
+        raise ValueError(
+            f"x is too short to judge: it has {size:,} draws of {dim:,} parameters, and the test "
+            "keeps its level only with at least as many draws as parameters"
+        )
+
+
+def fixed_columns(points: Array) -> Array:
+    """Which columns are the same in every draw, up to the last bits of float32."""
+    sizes = np.abs(points[0])
+    fixed = np.ptp(points, axis=0) <= _LAST_BITS * np.finfo(np.float32).eps * sizes
+    for column in np.flatnonzero(fixed):
+        # Double precision can vary freely within so little.
+        fixed[column] = len(np.unique(points[:, column])) <= 2 * _LAST_BITS + 1
+    return fixed
 
 
 class ArrayDraws(Draws):
@@ -105,32 +138,36 @@ class NamedDraws(Draws):
         arrays = {key: as_array(f"x[{key!r}]", value) for key, value in self._x.items()}
         self._dtypes = {key: array.dtype for key, array in arrays.items()}
         self._shapes = shapes = {key: array.shape for key, array in arrays.items()}
-        leading = {shape[:2] for shape in shapes.values()}
-        if len(leading) != 1 or any(len(shape) < 2 or 0 in shape for shape in shapes.values()):
+        # The axes of the draws: chains and draws, or draws alone if the shapes allow nothing else.
+        by_chain = len({shape[:2] for shape in shapes.values()}) == 1
+        axes = 2 if by_chain and min(map(len, shapes.values())) > 1 else 1
+        leading = {shape[:axes] for shape in shapes.values()}
+        if len(leading) != 1 or any(not shape or 0 in shape for shape in shapes.values()):
             raise ValueError(
-                f"x must map each name to an array of shape (chains, draws, ...), got {shapes}: "
-                f"{BY_CHAIN}"
+                "x must map each name to an array of shape (chains, draws, ...), or each to one of "
+                f"shape (draws, ...), got {shapes}"
             )
-        ((self.chains, self._length),) = leading
+        self.chains, self._length = (1, *leading.pop())[-2:]
+        self._own_shapes = {key: shape[axes:] for key, shape in shapes.items()}
         self.columns = tuple(
             f"{key}[{', '.join(map(str, index))}]" if index else key
-            for key, shape in shapes.items()
-            for index in np.ndindex(shape[2:])
+            for key, shape in self._own_shapes.items()
+            for index in itertools.product(*_labels(self._x[key], shape))
         )
-        ends = np.cumsum([math.prod(shape[2:]) for shape in shapes.values()]).tolist()
-        self._spans = dict(zip(shapes, map(slice, [0, *ends], ends), strict=False))
+        ends = np.cumsum([math.prod(shape) for shape in self._own_shapes.values()]).tolist()
+        self.spans = dict(zip(shapes, map(slice, [0, *ends], ends), strict=False))
         self.points = self._stacked(arrays)
 
     def one(self, row: Tensor) -> Any:
         return self._packed(
-            {key: row[own].reshape(self._shapes[key][2:])[()] for key, own in self._spans.items()}
+            {key: row[own].reshape(self._own_shapes[key])[()] for key, own in self.spans.items()}
         )
 
     def all(self, points: Array, convert: Callable[[Array], Tensor]) -> Any:
         return self._packed(
             {
                 key: convert(points[:, own].astype(self._dtypes[key]).reshape(self._shapes[key]))
-                for key, own in self._spans.items()
+                for key, own in self.spans.items()
             }
         )
 
@@ -151,8 +188,8 @@ class NamedDraws(Draws):
         return self._stacked(arrays)
 
     def entries_of(self, name: Hashable) -> Array | None:
-        if name in self._spans:
-            return np.arange(len(self.columns))[self._spans[name]].reshape(self._shapes[name][2:])
+        if name in self.spans:
+            return np.arange(len(self.columns))[self.spans[name]].reshape(self._own_shapes[name])
         return super().entries_of(name)
 
     def _packed(self, values: dict[Any, Any]) -> Any:
@@ -173,6 +210,13 @@ def _posterior(x: Any) -> Any:
     if is_tree and x.data_vars:
         return x.to_dataset()
     raise ValueError(f"x has no group 'posterior', only {list(x)}: pass the group with the draws")
+
+
+def _labels(values: Any, shape: tuple[int, ...]) -> list[Any]:
+    """For each of a parameter's own axes: xarray's coordinates, or else the positions."""
+    if _has_draw_axis(values):
+        return [values[axis].values.tolist() for axis in values.dims[2:]]
+    return list(map(range, shape))
 
 
 def _as_mapping(x: Any) -> Any:

@@ -1,8 +1,8 @@
 """The model in free coordinates, from its score, its log density, or both."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,26 @@ _CHECKED, _DISAGREEMENT = 24, 0.02
 _LONGEST_STEP = 0.1
 
 
+class Reported(NamedTuple):
+    """The parameters on the user's scale.
+
+    `natural` computes their `values` from free coordinates. `readout` is (free, d): for each, a
+    combination of free coordinates that rises with it. `unbounded` marks those for which no
+    constraint is known, though they may have one.
+    """
+
+    names: tuple[Hashable, ...]
+    values: Array
+    natural: Callable[[Array], Array]
+    readout: Array
+    unbounded: Array
+
+
 class Model:
-    """`points` and `scores` are those of the draws. `densities` is None without a log density."""
+    """`points` and `scores` are those of the draws. `densities` is None without a log density.
+
+    `reported` says how findings name the parameters and scale them. `remarks` go into the report.
+    """
 
     def __init__(
         self,
@@ -48,6 +66,14 @@ class Model:
         self._density = None if log_density is None else Density(log_density, draws)
         self._convert: Callable[[Array], Any] = np.asarray
         self.points = constraints.free(draws.points)
+        self.reported = Reported(
+            draws.columns,
+            draws.points,
+            constraints.natural,
+            constraints.readout,
+            ~constraints.constrained,
+        )
+        self.remarks: list[str] = []
         self.densities: Array | None = None
         self._evaluate(progress)
         # A callable score takes all the draws at once, and a density any number.

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from ..._core.threads import tracked
-from ..._core.types import Array
 from ..._resampling.swaps import Swaps
 from ..pooled import Pooled
 from . import scans, waves
@@ -19,8 +18,6 @@ MIN_MATCHES = 800
 SHARE = 0.12
 # The searches' prior weights.
 _WAVES, _PAIRS, _TRIPLES, _SEGMENTS = 3.0, 2.0, 2.0, 3.0
-# A statistic is raised by this share above the one that it passes, so that the two do not tie.
-_MARGIN = 3e-4
 
 
 def searches(
@@ -56,18 +53,3 @@ def best_evidence(weighted: list[tuple[float, Callable[[], Evidence]]], progress
 def battery_resamples(count: int, spent: float) -> int:
     """So many that the battery's rank over 1 + count takes only the level that is not `spent`."""
     return math.ceil((1 + count) / (1 - spent)) - 1
-
-
-def merged(statistics: Array, count: int, pvalue: float) -> Array:
-    """The observed statistic and the `count` largest resampled ones.
-
-    The observed one is raised to the rank of another stage's p-value, if that is the better.
-    """
-    null = statistics[1:][np.sort(np.argsort(-statistics[1:], kind="stable")[:count])]
-    allowed = math.ceil(pvalue * (1 + count)) - 1
-    if allowed >= count:
-        return np.append(statistics[0], null)
-    passed = np.sort(null)[::-1][max(allowed, 0)]
-    return np.append(
-        max(statistics[0], passed + _MARGIN * (1 + abs(passed) + abs(np.median(null)))), null
-    )
