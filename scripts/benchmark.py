@@ -12,6 +12,7 @@ from benchmarks import (
     designs,
     distance,
     fit,
+    fit_runs,
     fit_truth,
     importing,
     intervals,
@@ -38,6 +39,9 @@ PARTS = {
     "power": power.power,
     "fit-level": fit.level,
     "fit-power": fit.power,
+    "fit-runs": fit_runs.level,
+    "fit-directions": fit_runs.directions,
+    "fit-sensitivity": fit.sensitivity,
     "fit-truth": fit_truth.run,
     "check-fit": lambda: fit.level() & fit.power(),
     "compare-speed": distance.speed,
@@ -57,7 +61,7 @@ PARTS = {
     "rank": ranking.run,
     "losses-recovery": losses.recovery,
 }
-WITH_DRAWS = ("level", "coverage", "coverage-hard", "fit-level", "fit-truth")
+WITH_DRAWS = ("level", "coverage", "coverage-hard", "fit-level", "fit-runs", "fit-truth")
 
 
 def main() -> int:

@@ -1,8 +1,10 @@
 """The level and power of `check_fit`."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from numpy.random import Generator
 
 import sepmetrics as sm
@@ -16,6 +18,9 @@ Problem = Callable[[Generator], Arguments]
 CORRECT: dict[str, Problem] = {
     "independent; d = 3, n = 40": lambda r: standard(r.normal(size=(40, 3))),
     "independent; d = 20, n = 300": lambda r: standard(r.normal(size=(300, 20))),
+    "independent; d = n = 100": lambda r: standard(r.normal(size=(100, 100))),
+    "500 draws, resampled; d = 5": lambda r: standard(r.choice(r.normal(size=(500, 5)), 500)),
+    "importance resampling from a wider law; d = 3, n = 1000": problems.importance_resampled,
     "Gamma(5, 5); n = 500": partial(problems.gamma, 5, 500),
     "AR(1), ρ = 0.9; d = 3, one chain of 2000": lambda r: standard(
         autoregressive(r, (1, 2000, 3), 0.9)
@@ -113,3 +118,34 @@ def power() -> bool:
     return rates(("`check_fit`", "Refused"), POWER_DRAWS, alone) & rates(
         ("`check_fit`", *FIT), POWER_DRAWS, shared
     )
+
+
+def _stated_misfit(problem: Problem, is_shift: bool, rng: Generator) -> list[bool]:
+    """Whether the misfit that a pass says it would have shown is found in fresh draws."""
+    while (report := sm.check_fit(**problem(rng), n_resamples=RESAMPLES, rng=rng)).findings:
+        pass
+    shift, ratio = map(float, re.findall(r"\d+\.\d+|\d+", report.notes[0]))
+    arguments = problem(rng)
+    first = arguments["x"][..., 0]
+    first += shift * first.std() if is_shift else first * (ratio - 1)
+    return rejects(lambda _: arguments, rng)[:1]
+
+
+def sensitivity() -> bool:
+    def logistic(rng: Generator) -> Arguments:
+        return {"x": rng.logistic(size=(1000, 10)), "score": lambda x: -np.tanh(x / 2)}
+
+    laws: dict[str, Problem] = {
+        "independent; d = 2, n = 200": lambda r: standard(r.normal(size=(200, 2))),
+        "independent; d = 50, n = 1000": lambda r: standard(r.normal(size=(1000, 50))),
+        "AR(1), ρ = 0.9; d = 5, 4 chains of 1000": lambda r: standard(
+            autoregressive(r, (4, 1000, 5), 0.9)
+        ),
+        "logistic laws; d = 10, n = 1000": logistic,
+    }
+    cases = [
+        (f"{name}; the stated {way}", partial(_stated_misfit, own, way == "shift"), 0.7, 1.0, 1)
+        for name, own in laws.items()
+        for way in ("shift", "spread")
+    ]
+    return rates(("`check_fit`",), POWER_DRAWS, cases)

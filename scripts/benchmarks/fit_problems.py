@@ -69,6 +69,13 @@ def ensemble(walkers: int, steps: int, rng: Generator) -> Arguments:
     return {"x": x, "score": -np.tanh(x / 2)}
 
 
+def importance_resampled(rng: Generator) -> Arguments:
+    """The last step of sequential Monte Carlo."""
+    proposed = rng.normal(0, 1.5, (1000, 3))
+    weights = np.exp((1 / 1.5**2 - 1) * (proposed**2).sum(axis=1) / 2)
+    return standard(rng.choice(proposed, 1000, p=weights / weights.sum()))
+
+
 def faint_slow_part(rng: Generator) -> Arguments:
     slow = autoregressive(rng, (4, 1000, 3), 0.99)
     return standard(0.95**0.5 * rng.standard_normal(slow.shape) + 0.05**0.5 * slow)

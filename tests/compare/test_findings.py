@@ -319,7 +319,7 @@ def test_a_shift_beside_a_value_that_stays_in_both_samples(value, share, rng):
     (shift,) = compare(x, y).findings
     assert abs(shift.estimate - 15) < np.ptp(shift.interval)
     deviations = shift.estimate / min(own[own != value].std() for own in (x, y))
-    assert f"{deviations:.1f} standard deviations, where it is not {value}; " in shift.description
+    assert f"{deviations:.1f} standard deviations, where it is not {value}: " in shift.description
 
 
 def test_a_sentinel_does_not_hide_the_size_of_a_shift(rng):

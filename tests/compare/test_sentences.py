@@ -64,6 +64,10 @@ def recomputed(finding, rows, other):
         column = ((rows[names] - pooled.mean()) / pooled.std(ddof=0)).fillna(0) @ finding.weights
     if text.startswith("Taken together"):
         return rows[names].apply(CENTRES[finding.statistic]).mean()
+    if found := re.search("where (?:it is|they are) not (.*?)(?:: |; |$)", text):
+        column = column[
+            ~np.any([meets(column, own, None) for own in found[1].split(" or ")], axis=0)
+        ].dropna()
     if finding.statistic in CENTRES:
         return CENTRES[finding.statistic](column)
     if finding.statistic == "spearman":
@@ -83,10 +87,6 @@ def recomputed(finding, rows, other):
         return (column > rows[names[1]]).mean()
     if "missing entries aside" in text:
         column = column.dropna()
-    if found := re.search("among the rows where it is not (.*)", text):
-        column = column[
-            ~np.any([meets(column, own, None) for own in found[1].split(" or ")], axis=0)
-        ].dropna()
     if "steps" in text:
         offset = re.search(f"it is ({NUMBER}) above a multiple", text)
         steps = (column - float(offset[1] if offset else 0)) / finding.estimate
@@ -271,3 +271,42 @@ def test_many_findings_are_counted_and_each_column_has_a_line(rng):
     figure = report.plot()
     assert figure.axes[0].get_xscale() == "log"
     pyplot.close(figure)
+
+
+def test_counts_do_not_seem_to_tell_more_than_they_do(rng):
+    x, y = (
+        pd.DataFrame({"a": rng.poisson(rate, 1000), "b": rng.normal(mean, 1, 1000)})
+        for rate, mean in ((5, 0), (8, 2.5))
+    )
+    report = compare(x, y)
+    assert report.findings[0].columns == ("b",)
+    assert max(own.information for own in report.findings[1:]) <= report.column_information[0]
+
+
+@pytest.mark.parametrize("code", [-999, np.inf])
+def test_a_summary_is_of_the_rows_that_its_sentence_names(code, rng):
+    x, y = rng.normal(50, 1, 500), rng.normal(52, 1, 500)
+    y[:280] = code
+    (shift,) = (own for own in compare(x, y).findings if own.kind == "shift")
+    assert_allclose([shift.x_value, shift.y_value], [np.median(x), np.median(y[280:])])
+
+
+def test_copies_of_a_column_have_no_finding_together(rng):
+    flags = (rng.random(600) < share for share in (0.1, 0.5))
+    x, y = (pd.DataFrame({"a": own, "b": own * 1, "c": own.astype(str)}) for own in flags)
+    assert {own.kind for own in compare(x, y).findings} == {"values"}
+
+
+def test_a_factor_within_pairs(rng):
+    x = rng.lognormal(3, 1, 300)
+    finding = compare(x, 1.1 * x, paired=True).findings[0]
+    assert (finding.kind, finding.estimate) == ("factor", pytest.approx(1.1))
+
+
+def test_a_shift_among_like_rows_says_that_its_summary_is_not(rng):
+    ages = rng.normal([[40], [47]], 8, (2, 600))
+    pays = ages + rng.normal([[0], [-3]], 3, (2, 600))
+    x, y = (pd.DataFrame({"age": age, "pay": pay}) for age, pay in zip(ages, pays, strict=True))
+    finding = compare(x, y, given="age").findings[0]
+    assert finding.estimate < 0 < finding.y_value - finding.x_value
+    assert "among like rows; without weights" in finding.description

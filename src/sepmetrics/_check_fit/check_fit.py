@@ -145,7 +145,11 @@ def check_fit(
     weighed = model.densities is not None and not on_sphere and (not modes or modes.reliable)
     notes = found.notes + ([] if found.overriding else _limits(blocks, modes, count, alpha))
     if passed:
-        notes = [*filter(None, [found.sensitivity]), *notes, "A mode that no draw reached is not checked."]
+        notes = [
+            *filter(None, [found.sensitivity]),
+            *notes,
+            "A mode that no draw reached is not checked.",
+        ]
     unknown = np.full(dim, np.nan)
     in_chains = f" in {chains:,} chains" if chains > 1 else ""
     return as_report(

@@ -1,6 +1,7 @@
 """A shift, a factor or a spread, where one of them, or two, really explain the column."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..._reports.report import Kind, Summary
 from ..._reports.sentences import called, factor, in_standard_deviations
 from ..explaining import panels, wording
 from ..explaining.edit import Edit, Way
-from ..explaining.information import law_information
+from ..explaining.information import smooth_information
 from ..explaining.laws import WILD_RANGES, Law, laws_of, unit_of, wasserstein, without_strays
 from ..explaining.ranks import centred_ranks
 from ..explaining.sides import Sides
@@ -26,6 +27,7 @@ _SUMMARIES = {
     Kind.SPREAD: ("sd", "iqr"),
 }
 _NEAR = 0.25
+_CLEARER = 1.15
 
 
 def propose(column: Column) -> list[Edit]:
@@ -44,6 +46,10 @@ def propose(column: Column) -> list[Edit]:
         fit.spikes or wasserstein(x.moved(fit(x.values)), y) < wasserstein(x, y)
     ):
         return []
+    # A shift that the median contradicts is a change of shape.
+    moved = np.sign(y.quantiles(0.5) - x.quantiles(0.5))
+    if all(line.kind is Kind.SHIFT and line.estimate * moved < 0 for line in fit.lines):
+        return []
     edits = [_fitted(column, line, x, y) for line in fit.lines]
     return [edit for edit in edits if edit.pvalue <= column.level]
 
@@ -59,13 +65,13 @@ def _fitted(column: Column, line: Line, x: Law, y: Law) -> Edit:
     if fixed:
         # The size is that of the whole column, but the sentence is about the rows that moved.
         x, y = (_tamed(law.where(~np.isin(law.values, fixed))) for law in column.laws)
-    aside = [*column.aside, *(wording.value(column.variable, value) for value in fixed)]
     influence, unit = fit.influence(line, values, sides), unit_of(x, y, column.least_unit)
     edit = _edit(
-        column, line.kind, line.estimate, influence, sides.within(~spikes), edited, unit, aside
+        column, line.kind, line.estimate, influence, sides.within(~spikes), edited, unit, fixed
     )
     if len(fit.lines) > 1:
-        edit = edit.with_(information=law_information(edited, y) * sides.share_of(column.whole))
+        own = smooth_information(edited, y) * sides.share_of(column.whole)
+        edit = edit.with_(information=min(own, column.information))
     return edit.with_(size=size)
 
 
@@ -80,8 +86,14 @@ def _shown_by_pairs(column: Column) -> Edit:
             sides.in_y, (values - y.mean) / y.deviation, (values - x.mean) / x.deviation
         )
         options.append((Kind.SPREAD, ratio, ratio * scores**2 / 2))
-    edits = [_edit(column, *own, sides, x, unit_of(x, y), [*column.aside]) for own in options]
-    return min(edits, key=lambda edit: edit.pvalue).among(len(edits))
+    if x.values[0] > 0 and y.values[0] > 0:
+        logs = np.log(np.where(sides.weights > 0, column.values, 1))
+        # A shift is the plainer account, so a factor must be much clearer.
+        if abs(sides.z(logs)) > _CLEARER * abs(sides.z(values)):
+            ratio = math.exp(sides.gap(logs))
+            options[0] = Kind.FACTOR, ratio, ratio * logs
+    edits = [_edit(column, *own, sides, x, unit_of(x, y)) for own in options]
+    return min(edits, key=lambda edit: edit.pvalue).among(len(edits) + 1)
 
 
 def _edit(
@@ -92,15 +104,17 @@ def _edit(
     sides: Sides,
     x: Law,
     unit: float,
-    aside: list[str],
+    fixed: Sequence[float] = (),
 ) -> Edit:
-    """A spread is about the median of `x`. `unit` is the standard deviation in a sentence."""
+    """A spread is about the median of `x`. `unit` is the standard deviation in a sentence, and
+    the `fixed` values did not move."""
     variable, rising = column.variable, estimate > (kind is not Kind.SHIFT)
     if kind is Kind.SHIFT:
         text = (
             f"{wording.moved(variable, rising)} in y by {wording.amount(variable, abs(estimate))}"
         )
-        text += f", or {in_standard_deviations(estimate / unit)}"
+        if any(len(law.values) > 1 for law in column.laws):
+            text += f", or {in_standard_deviations(estimate / unit)}"
         interval, pvalue = sides.interval(estimate, influence), sides.pvalue(estimate, influence)
     else:
         text = (
@@ -111,9 +125,22 @@ def _edit(
         )
         interval, pvalue = (low, high), sides.pvalue(math.log(estimate), influence / estimate)
     # Findings are listed apart, so each must say for itself which rows it leaves out.
-    states = " or ".join(aside)
-    summary = _nearest_summary(column, kind, estimate)
-    text += f", where it is not {states}; over all rows, " if aside else ": "
+    aside = [*column.aside, *(wording.value(variable, value) for value in fixed)]
+    states, shown = " or ".join(aside), column.whole
+    if aside:
+        # A row with no weight of its own is still one of the rows as given.
+        kept = (column.sides.weights > 0) | (shown.weights == 0) & ~np.isin(
+            variable.values, column.apart
+        )
+        shown = shown.where(kept & ~np.isin(column.values, fixed))
+        text += f", where it is not {states}"
+    summary = _nearest_summary(variable.values, shown, kind, estimate)
+    uneven = any(np.ptp(own) > 0 for own in column.whole.split(column.whole.weights))
+    change = estimate if kind is Kind.SHIFT else (estimate - 1) * summary.x
+    if uneven and not 0.5 < (summary.y - summary.x) / (change or math.inf) < 2:
+        text += ", among like rows; without weights, "
+    else:
+        text += ": "
     centre = {Kind.SPREAD: float(x.quantiles(0.5)), Kind.FACTOR: 0.0}.get(kind)
 
     def scores() -> Array:
@@ -132,18 +159,18 @@ def _edit(
         sentence=f"{called(variable.name)} is {text}{quoted(variable, summary)}",
         summary=summary,
         scores=scores,
-        panels=lambda: (panels.histogram(variable, sides, summary=summary),),
+        panels=lambda: (panels.histogram(variable, shown if aside else sides, summary=summary),),
         undo=lambda own: replace(own, has_line=True),
         way=Way(rising, variable.kind),
         aside=f", where they are not {states}" * bool(aside),
     )
 
 
-def _nearest_summary(column: Column, kind: Kind, estimate: float) -> Summary:
+def _nearest_summary(values: Array, sides: Sides, kind: Kind, estimate: float) -> Summary:
     """The plainest summary that changes about as the line says, or else the nearest one."""
     options = []
     for statistic in _SUMMARIES[kind]:
-        summary = summary_of(statistic, column.variable.values, column.whole)
+        summary = summary_of(statistic, values, sides)
         change = estimate if kind is Kind.SHIFT else (estimate - 1) * summary.x
         miss = abs((summary.y - summary.x) / change - 1) if change else math.inf
         options.append((math.inf if math.isnan(miss) else miss, summary))

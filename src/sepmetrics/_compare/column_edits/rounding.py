@@ -10,7 +10,7 @@ from ..._reports.sentences import called
 from ..._reports.views import View
 from ..explaining import panels, wording
 from ..explaining.edit import Edit, Way
-from ..explaining.information import BINS, divergence, flag_information
+from ..explaining.information import flag_information, smooth_information
 from ..explaining.laws import Law, laws_of, size_of, unit_of
 from ..explaining.shares import shown_rows
 from ..explaining.sides import two_sided
@@ -55,7 +55,7 @@ def propose(column: Column) -> list[Edit]:
             kind=Kind.ROUNDING,
             variables=(variable,),
             pvalue=pvalue,
-            information=_coarse_information(Law.of(values, weights), Law.of(rounded, weights)),
+            information=smooth_information(Law.of(values, weights), Law.of(rounded, weights)),
             accounts_for=flag_information(on_grid, sides),
             size=min(moved / unit, size_of(x, y)),
             estimate=grid.step,
@@ -75,15 +75,3 @@ def _offset(grid: Grid) -> float:
     if grid.holds(np.zeros(1))[0]:
         return 0.0
     return round(grid.origin % grid.step, 4 - math.floor(math.log10(grid.step)))
-
-
-def _coarse_information(fine: Law, rounded: Law) -> float:
-    """In bins that overlap, since sharp edges would catch even the finest grid."""
-    centres, shares = fine.quantiles((np.arange(BINS) + 0.5) / BINS), []
-    for law in (fine, rounded):
-        lower, part = np.divmod(np.interp(law.values, centres, np.arange(BINS)), 1)
-        cells = np.append(lower, lower + 1).astype(np.intp)
-        shares.append(
-            np.bincount(cells, np.tile(law.masses, 2) * np.append(1 - part, part), BINS + 1)
-        )
-    return divergence(shares[0], shares[1])

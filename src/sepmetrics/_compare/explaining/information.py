@@ -52,6 +52,18 @@ def law_information(x: Law, y: Law) -> float:
     return divergence(*binned(x, y), (x.rows, y.rows)) if x.rows and y.rows else 0.0
 
 
+def smooth_information(x: Law, y: Law) -> float:
+    """In bins that overlap, since sharp edges would tell any two grids of values apart."""
+    centres, shares = x.quantiles((np.arange(BINS) + 0.5) / BINS), []
+    for law in (x, y):
+        lower, part = np.divmod(np.interp(law.values, centres, np.arange(BINS)), 1)
+        cells = np.append(lower, lower + 1).astype(np.intp)
+        shares.append(
+            np.bincount(cells, np.tile(law.masses, 2) * np.append(1 - part, part), BINS + 1)
+        )
+    return divergence(shares[0], shares[1])
+
+
 def information_along(values: Array, sides: Sides) -> float:
     return law_information(*laws_of(finite(values), sides.within(~np.isnan(values))))
 

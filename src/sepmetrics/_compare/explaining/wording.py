@@ -62,7 +62,7 @@ def summaries(variable: Variable, summary: Summary) -> tuple[str, str]:
     for own in values:
         whole = math.floor(math.log10(abs(own))) + 1 if 0 < abs(own) < math.inf else 0
         shown = whole - math.floor(math.log10(gap)) + 1 if 0 < gap < math.inf else 0
-        digits = min(max(3, shown, whole * (whole < 10)), 15)
+        digits = min(max(3, shown, whole * (whole < 10 and variable.kind == "number")), 15)
         timed = variable.kind != "number" and math.isfinite(own)
         texts.append(
             _duration(own, digits, exact=False) if timed else amount(variable, own, digits)

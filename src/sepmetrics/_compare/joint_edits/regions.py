@@ -58,6 +58,9 @@ def propose(table: Table) -> list[Edit]:
     if second < (first / 2 if pattern else _TOLD_BY_TWO):
         return []
     edit = region_edit(scores, inside, found.variables, weights, sides, found.pvalue)
+    # One column that tells as much is the plainer account.
+    if not pattern and edit.information <= given.information.max():
+        return []
     undone = sides.balanced(np.where(inside, BINS, cells_of(scores, sides, BINS)[0]))
     numbers, left = (
         [v.take(rows) for v in table.numbers if v.column in given.changed],

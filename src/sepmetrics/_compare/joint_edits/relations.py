@@ -15,7 +15,7 @@ from ..._reports.views import Panel
 from ..explaining import panels
 from ..explaining.conditions import Condition, level_condition, range_condition
 from ..explaining.edit import Edit
-from ..explaining.information import gap_information
+from ..explaining.information import divergence, gap_information
 from ..explaining.laws import finite, laws_of, size_interval, size_of
 from ..explaining.ranks import cells_of, own_ranks
 from ..explaining.sides import Sides, two_sided
@@ -29,6 +29,7 @@ _NEARLY_ONE = 1 - 1e-6
 LEAST_GAP = 0.02
 # A box is sought on grids of so many cells a side, and among so many levels of a category.
 _BOX_CELLS, _BOX_LEVELS = (2, 3, 4, 6), 12
+_RAKINGS = 100
 
 
 def correlation_gaps(scores: Array, sides: Sides) -> Array:
@@ -114,26 +115,27 @@ def relation_edit(
 ) -> Edit:
     """For a change that is not one of rank correlation, and that this feature shows."""
     (size, interval), box = size_interval(feature, sides), _clearest_box(variables, sides)
-    summary = summary_of("share", np.all([condition.holds for condition in box], axis=0), sides)
+    inside = np.array(np.all([condition.holds for condition in box], axis=0))
+    summary, state = summary_of("share", inside, sides), listed([own.text for own in box])
     numbers = [variable for variable in variables if variable.kind != "category"]
     scores = feature * math.copysign(1, sides.gap(feature))
 
     def own_panels() -> tuple[Panel, ...]:
         if len(numbers) == len(variables) == 2:
             return (panels.scatter(numbers, sides),)
-        return (panels.histogram(Variable(0, "row score", "number", scores), sides),)
+        return (panels.flag_shares(named([v.name for v in variables]), inside, state, sides),)
 
     return Edit(
         kind=Kind.DEPENDENCE,
         variables=tuple(variables),
         pvalue=pvalue,
-        information=gap_information(feature, sides),
+        information=min(gap_information(feature, sides), _beyond_margins(variables, sides)),
         numbers=2 * len(variables),
         size=size,
         estimate=size,
         interval=interval,
         sentence=f"{named([v.name for v in variables])} are related differently in y: "
-        f"{listed([condition.text for condition in box])} in {quoted_shares(summary)}",
+        f"{state} in {quoted_shares(summary)}",
         summary=summary,
         scores=lambda: scores,
         panels=own_panels,
@@ -170,6 +172,22 @@ def _clearest_box(variables: Sequence[Variable], sides: Sides) -> list[Condition
         else level_condition(v, np.array([j]))
         for v, grid, j in zip(variables, grids, places, strict=True)
     ]
+
+
+def _beyond_margins(variables: Sequence[Variable], sides: Sides) -> float:
+    """What the table of some columns with few values tells, once x is raked to y's margins."""
+    sides = sides.within(np.array(np.all([~np.isnan(v.values) for v in variables], axis=0)))
+    cells = [np.unique(np.nan_to_num(v.values), return_inverse=True)[1] for v in variables]
+    shape = [own.max() + 1 for own in cells]
+    if max(shape) > _BOX_LEVELS or not min(sides.rows):
+        return 1.0
+    shares = sides.shares(np.ravel_multi_index(cells, shape), math.prod(shape))
+    x, y = (own.reshape(shape) for own in shares)
+    x = x + 1e-9
+    for _ in range(_RAKINGS):
+        for axes in itertools.combinations(range(y.ndim), y.ndim - 1):
+            x = x * y.sum(axis=axes, keepdims=True) / (x.sum(axis=axes, keepdims=True) + 1e-300)
+    return divergence(x.ravel(), y.ravel())
 
 
 def _independent(shares: Array) -> Array:

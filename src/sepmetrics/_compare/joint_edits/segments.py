@@ -114,6 +114,9 @@ def _edit(
         return None
     product = np.nan_to_num(own - np.nanmean(own)) * (inside - inside.mean())
     edit = relation_edit((whole, by), product, given.sides, pvalue)
+    # Less than one row's worth: the columns' own shares account for their table.
+    if edit.information * sum(given.sides.rows) < 1:
+        return None
     return edit.with_(undo=spending([variable.column], edit.columns))
 
 
