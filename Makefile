@@ -46,14 +46,14 @@ benchmark: .venvs/benchmark/ready
 	.venvs/benchmark/bin/python scripts/benchmark.py $(or $(ARGS),speed scaling)
 
 # pip cannot choose the oldest versions, and uv keeps any that are installed already.
-$(FLOORS)/ready: pyproject.toml setup.py src/sepmetrics/_sums/_tile.c
+$(FLOORS)/ready: pyproject.toml setup.py $(wildcard src/sepmetrics/_sums/*.c)
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check uv
 	$(@D)/bin/uv pip install --quiet --python $(@D) --resolution lowest-direct --editable ".[test,jax]"
 	touch $@
 
 # One environment for each extra; the figures need none.
-.venvs/%/ready: pyproject.toml setup.py src/sepmetrics/_sums/_tile.c
+.venvs/%/ready: pyproject.toml setup.py $(wildcard src/sepmetrics/_sums/*.c)
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".$(if $(filter figures,$*),,[$*])"
 	touch $@

@@ -8,6 +8,7 @@ import sys
 from functools import partial
 
 from benchmarks import (
+    accelerator,
     compare,
     designs,
     distance,
@@ -57,6 +58,7 @@ PARTS = {
     "compare-truth": truth.run,
     "compare-explaining": truth.cost,
     "losses": losses.cost,
+    "losses-device": accelerator.run,
     "losses-real": real_training.run,
     "rank": ranking.run,
     "losses-recovery": losses.recovery,
@@ -68,10 +70,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(PARTS))
     parser.add_argument("--draws", type=int, help=f"for {', '.join(WITH_DRAWS)}")
+    parser.add_argument("--device", default="cuda", help="for losses-device")
     options = parser.parse_args()
     runs = PARTS | {
         part: partial(PARTS[part], options.draws) for part in WITH_DRAWS if options.draws
     }
+    runs["losses-device"] = partial(accelerator.run, options.device)
     print(describe_machine())
     met = [runs[part]() for part in options.parts]
     return 0 if all(met) else 1

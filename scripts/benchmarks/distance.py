@@ -14,7 +14,7 @@ import sepmetrics as sm
 
 from .problems import Array
 from .report import Table
-from .speed import peak_megabytes, problem, race
+from .timing import peak_megabytes, problem, race
 
 KNOWN_DRAWS, PEER_DRAWS = 200, 8
 # A shift of one Gaussian column by s has a total variation of 2 Φ(s / 2) − 1.

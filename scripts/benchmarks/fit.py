@@ -132,13 +132,16 @@ def _stated_misfit(problem: Problem, is_shift: bool, rng: Generator) -> list[boo
 
 
 def sensitivity() -> bool:
+    def normal(x: np.ndarray) -> Arguments:
+        return {"x": x, "score": np.negative}
+
     def logistic(rng: Generator) -> Arguments:
         return {"x": rng.logistic(size=(1000, 10)), "score": lambda x: -np.tanh(x / 2)}
 
     laws: dict[str, Problem] = {
-        "independent; d = 2, n = 200": lambda r: standard(r.normal(size=(200, 2))),
-        "independent; d = 50, n = 1000": lambda r: standard(r.normal(size=(1000, 50))),
-        "AR(1), ρ = 0.9; d = 5, 4 chains of 1000": lambda r: standard(
+        "independent; d = 2, n = 200": lambda r: normal(r.normal(size=(200, 2))),
+        "independent; d = 50, n = 1000": lambda r: normal(r.normal(size=(1000, 50))),
+        "AR(1), ρ = 0.9; d = 5, 4 chains of 1000": lambda r: normal(
             autoregressive(r, (4, 1000, 5), 0.9)
         ),
         "logistic laws; d = 10, n = 1000": logistic,

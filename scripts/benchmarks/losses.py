@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose
 import sepmetrics as sm
 
 from .report import Table
-from .speed import Array, problem, race
+from .timing import Array, problem, race
 
 L = sm.losses
 ROWS, DIM, SLICES, KEPT = 1024, 64, 256, 16

@@ -1,8 +1,5 @@
 """Speed and memory, as ratios within one run."""
 
-import time
-import tracemalloc
-from collections.abc import Callable
 from functools import partial
 
 import dcor
@@ -10,33 +7,13 @@ import jax
 import numpy as np
 import ot
 from numpy.testing import assert_allclose
-from numpy.typing import NDArray
 
 import sepmetrics as sm
 
 from .report import Table
+from .timing import Array, peak_megabytes, problem, race
 
-Array = NDArray[np.floating]
-Work = Callable[[], float]
 ROWS, FEATURES, SLICES = 100_000, 2048, 200
-
-
-def race(*works: Work, rounds: int = 5) -> tuple[list[float], list[float]]:
-    """The best time and the value of each. They take turns, so a slow spell hits them all."""
-    times, values = np.empty((rounds, len(works))), [0.0] * len(works)
-    for turn, index in np.ndindex(times.shape):
-        # OpenBLAS threads spin for a while after a call, on the cores that the next work needs.
-        time.sleep(0.3)
-        started = time.perf_counter()
-        values[index] = float(works[index]())
-        times[turn, index] = time.perf_counter() - started
-    return times.min(axis=0).tolist(), values
-
-
-def problem(rows: int, dim: int, count: int, dtype: type) -> tuple[Array, Array, Array]:
-    x, y = sm.pairs.GaussianPair(dim).sample(rows, rng=0)
-    directions = sm.sphere.sample_uniform(count, dim, rng=1)
-    return x.astype(dtype), y.astype(dtype), directions.astype(dtype)
 
 
 def our_features(x: Array, y: Array, w: Array) -> float:
@@ -200,14 +177,6 @@ def ratios() -> bool:
     work = '`two_sample_test(metric="f2")`, n = 2000, d = 50, 999 resamples'
     report(work, "dcor's `energy_test`, scaled from 39", few + (more - few) * 33, ours, 10)
     return table.all_met
-
-
-def peak_megabytes(work: Work) -> float:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def scaling() -> bool:

@@ -10,7 +10,7 @@ from .._core.threads import Value, spans, thread_map
 from .._core.types import Array
 from .._formulas.power_mean import power_mean
 from .._formulas.transport import Plan, monotone_plan
-from .cdf_area import cdf_area
+from .binned import binned_distance
 
 # Enough slices that projecting is a matrix product, not a pass over memory for each.
 _BATCH_SLICES = 32
@@ -69,11 +69,10 @@ def over_lines(
 def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool = False) -> Array:
     """W_p along each of the (m, d) normals."""
     even = even_plan(samples)
-    weights = samples.x.weights, samples.y.weights
+    sides = (samples.x, samples.y) if even is None else ()
+    weights = tuple(np.ascontiguousarray(side.weights, np.float64) for side in sides)
 
-    def distance(x_line: Array, y_line: Array) -> float:
-        if p == 1 and even is None and (area := cdf_area(x_line, y_line, weights)) is not None:
-            return area
+    def by_sorting(x_line: Array, y_line: Array) -> float:
         if even is None:
             x_rows, y_rows, masses = line_plan(samples, None, x_line, y_line)
         else:
@@ -85,9 +84,17 @@ def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool
         x_line -= y_line
         return plan_cost(np.abs(x_line, out=x_line), masses, p)
 
-    return np.concatenate(
-        over_lines(samples, normals, lambda x, y: list(map(distance, x, y)), progress)
-    )
+    def batch(x: Array, y: Array) -> list[float]:
+        found: list[float] = []
+        # Lines of one sample are alike, so after two that bins do not suit, the rest are sorted.
+        tries = 2 * (p == 1)
+        for x_line, y_line in zip(x, y, strict=True):
+            area = binned_distance(x_line, y_line, weights) if tries else None
+            tries = 2 if area is not None else max(tries - 1, 0)
+            found.append(by_sorting(x_line, y_line) if area is None else area)
+        return found
+
+    return np.concatenate(over_lines(samples, normals, batch, progress))
 
 
 class RowGradients(NamedTuple):
