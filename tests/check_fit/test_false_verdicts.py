@@ -64,8 +64,22 @@ def test_a_boundary_anywhere_is_a_finding_about_the_model(rng):
     (finding,) = check(x, [2, 0] - x).findings
     assert (finding.kind, finding.columns) == ("model", (0,))
     assert "column 0 = 2," in finding.description
-    (finding,) = check(np.sort(rng.normal(size=(1000, 3)), axis=1)).findings
-    assert (finding.kind, finding.columns) == ("model", (0, 1, 2))
+    for sign in (1, -1):
+        (finding,) = check(sign * np.sort(rng.normal(size=(1000, 3)), axis=1)).findings
+        assert (finding.kind, finding.columns) == ("model", (0, 1, 2))
+
+
+def test_a_joint_bound_is_found_by_the_density(rng):
+    x = rng.normal(size=(8000, 3))
+    x = x[x[:, 0] + x[:, 2] < 0]
+    report = check(x, -x, log_density=lambda x: -x @ x / 2 if x[0] + x[2] < 0 else -np.inf)
+    (finding,) = report.findings
+    assert (finding.kind, finding.columns) == ("model", (0, 2))
+
+
+def test_copies_of_a_few_draws_are_refused(rng):
+    with pytest.raises(ValueError, match="Only 15 of its draws are distinct"):
+        check(rng.choice(rng.normal(size=(15, 2)), 2000))
 
 
 def test_an_abrupt_end_does_not_excuse_a_wrong_shape(rng):

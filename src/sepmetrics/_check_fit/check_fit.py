@@ -107,7 +107,8 @@ def check_fit(
     model = as_model(x, score, log_density, constraints, on_sphere, progress)
     reported, chains, diverged = model.reported, model.draws.chains, model.draws.diverged
     (size, dim), divergent = reported.values.shape, 0 if diverged is None else int(diverged.sum())
-    blocks = chain_blocks(model.points, model.scores, chains, divergent)
+    also_diverged = f". The sampler also diverged at {divergent:,} of the draws" * bool(divergent)
+    blocks = chain_blocks(model.points, model.scores, chains, model.if_too_short + also_diverged)
     rows, modes = np.concatenate(blocks.rows), None
     if model.densities is not None and not on_sphere:
         modes = weigh_modes(model.points, model.scores, model.densities, model.densities_at, rng)
@@ -135,12 +136,14 @@ def check_fit(
         return Battery(FAMILIES, scored, shape, partial(SignedSums, signs), rng, progress), scored
 
     battery, scored = tested(model.points, model.scores)
-    found = Explanation(battery, scored, model, alpha, lambda *other: tested(*other)[0].pvalue)
+    found = Explanation(battery, scored, model, alpha, rng, lambda *other: tested(*other)[0].pvalue)
     statistics, findings = battery.statistics, found.findings
     if diverged is not None and divergent:
         statistics = merged(statistics, count, pvalue := divergence_pvalue(diverged))
         if pvalue <= alpha:
             findings = [about_divergences(diverged, reported), *findings]
+        elif battery.pvalue <= alpha:
+            found.notes.append(f"The sampler also diverged at {divergent:,} of the draws.")
     passed = observed_pvalue(statistics) > alpha
     weighed = model.densities is not None and not on_sphere and (not modes or modes.reliable)
     notes = found.notes + ([] if found.overriding else _limits(blocks, modes, count, alpha))
@@ -148,7 +151,7 @@ def check_fit(
         notes = [
             *filter(None, [found.sensitivity]),
             *notes,
-            "A mode that no draw reached is not checked.",
+            "A mode or a region that no draw reached is not checked.",
         ]
     unknown = np.full(dim, np.nan)
     in_chains = f" in {chains:,} chains" if chains > 1 else ""

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.types import Array
 from .._resampling.autocorrelation import autocorrelation_time
-from .._resampling.repeats import Repeats
+from .._resampling.repeats import Repeats, row_keys
 from .slow_parts import memory
 
 MIN_EFFECTIVE_SIZE = 36
@@ -42,20 +42,29 @@ class ChainBlocks:
         return means.mean(axis=0), means.std(axis=0, ddof=1) / math.sqrt(len(means))
 
 
-def chain_blocks(points: Array, scores: Array, chains: int, diverged: int = 0) -> ChainBlocks:
-    """Copies of a draw, as resampling leaves them, are put side by side and so share a block."""
-    repeats = Repeats.of(list(points.T), np.zeros(len(points), bool), one_sample=True)
-    if repeats is not None:
+def chain_blocks(points: Array, scores: Array, chains: int, advice: str = "") -> ChainBlocks:
+    """Copies of a draw, as resampling leaves them, are put side by side and so share a block.
+
+    `advice` ends the message if the chains are too short.
+    """
+    size, columns = len(points), list(points.T)
+    distinct = len(np.unique(row_keys(columns, size)))
+    copied = f". Only {distinct:,} of its draws are distinct, and more copies of them will not help"
+    if distinct < min(MIN_EFFECTIVE_SIZE, size):
+        raise ValueError(
+            f"x is too short, or too stuck, to judge: its effective size is about {distinct}, and "
+            f"at least {MIN_EFFECTIVE_SIZE} is needed{copied * (distinct > 1)}"
+        )
+    if repeats := Repeats.of(columns, np.zeros(size, bool), one_sample=True):
         firsts = repeats.sets
-        apart = (firsts != np.arange(len(firsts))) & (firsts != np.roll(firsts, 1))
-        if apart.mean() > _COPIES:
+        if np.mean((firsts != np.arange(size)) & (firsts != np.roll(firsts, 1))) > _COPIES:
             order = np.argsort(firsts, kind="stable")
-            blocks = _in_order(points[order], scores[order], 1, diverged)
+            blocks = _in_order(points[order], scores[order], 1, copied)
             return replace(blocks, rows=order[blocks.rows])
-    return _in_order(points, scores, chains, diverged)
+    return _in_order(points, scores, chains, advice)
 
 
-def _in_order(points: Array, scores: Array, chains: int, diverged: int) -> ChainBlocks:
+def _in_order(points: Array, scores: Array, chains: int, advice: str) -> ChainBlocks:
     size, length = len(points), len(points) // chains
     # A constant score must be exactly 0, or the rounding of its mean would look like a trend.
     scores = scores - scores[0]
@@ -64,13 +73,13 @@ def _in_order(points: Array, scores: Array, chains: int, diverged: int) -> Chain
     rows = np.arange(size).reshape(chains, length)
     if length < _MIN_TIMES * time:
         if chains < MIN_EFFECTIVE_SIZE:
-            raise _too_short(chains, length, min(time, length), _MIN_TIMES * chains, diverged)
+            raise _too_short(chains, length, min(time, length), _MIN_TIMES * chains, advice)
         if not np.ptp(points, axis=0).all():
             raise ValueError("x has a parameter that is the same in every draw: leave it out")
         # Many short chains are independent of each other, however slowly they move.
         return ChainBlocks(rows[:, None], chains, length)
     if size < MIN_EFFECTIVE_SIZE * time:
-        raise _too_short(chains, length, time, 0, diverged)
+        raise _too_short(chains, length, time, 0, advice)
     slowest, reach = memory(points.reshape(chains, length, -1), time)
     lengths = (_SHORTEST * reach, _LONGEST * reach) if reach > 1 else _INDEPENDENT_LENGTHS
     span = max(np.clip(size / _WANTED_BLOCKS, *lengths), size / _MAX_BLOCKS)
@@ -82,16 +91,11 @@ def _in_order(points: Array, scores: Array, chains: int, diverged: int) -> Chain
     return ChainBlocks(blocks, int(size / slowest), time)
 
 
-def _too_short(chains: int, length: int, time: float, needed: int, diverged: int) -> ValueError:
+def _too_short(chains: int, length: int, time: float, needed: int, advice: str) -> ValueError:
     needed = max(needed, MIN_EFFECTIVE_SIZE)
-    message = (
+    return ValueError(
         f"x is too short, or too stuck, to judge: its effective size is about "
         f"{chains * length / time:.0f}, and at least {needed} is needed. It was read as {chains} "
         f"chain(s) of {length:,} draws. Run at least {needed * time / chains:,.0f} draws in each, "
-        "and drop the warm-up"
+        f"and drop the warm-up{advice}"
     )
-    if diverged:
-        message += f". The sampler also diverged at {diverged:,} of them, which more will not mend"
-    elif chains == 1:
-        message += ". If the rows are not a chain, and only sorted, shuffle them instead"
-    return ValueError(message)

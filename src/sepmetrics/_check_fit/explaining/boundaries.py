@@ -1,7 +1,5 @@
 """A boundary that the user did not name, at which Stein's identity fails for correct draws."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..._core.scaling import clipped
@@ -17,6 +15,10 @@ _NEAR, _AT = 0.25, 0.1
 # They pile up if so many are there, and this share. A density that vanishes there has fewer.
 _PILE, _PILED_SHARE = 4, 0.015
 _NAMED = 3
+# The density is tried beside so many draws. It ends there if it does so at this share of them.
+_TRIED, _OUTSIDE = 2000, 0.005
+# So many of the points outside show which columns set the boundary.
+_RETURNED = 8
 
 
 def near_a_bound(model: Model) -> dict[int, tuple[int, bool]]:
@@ -45,10 +47,36 @@ def about_a_bound(model: Model, bounds: dict[int, int]) -> Finding:
     return _finding(model, sentence, list(bounds), called(names[first]), values, bound)
 
 
-def other_boundaries(model: Model, fits: Callable[[Array, Array], bool]) -> Finding | None:
-    """Where the draws end abruptly, if within those ends they fit the model.
+def end_of_the_density(model: Model, rng: np.random.Generator) -> Finding | None:
+    """A boundary of any shape, where the density is 0 one short step from the draws."""
+    if model.densities is None:
+        return None
+    starts, first, second = model.points[rng.integers(len(model.points), size=(3, _TRIED))]
+    # A step along the gap between two draws suits any scales and correlations.
+    steps = _AT * (first - second) / np.sqrt(2)
+    densities = model.densities_at(starts + steps)
+    if densities is None or (outside := np.isinf(densities)).mean() < _OUTSIDE:
+        return None
+    # A coordinate is involved if it alone can bring such a point back.
+    moves = np.diag(model.points.std(axis=0) / 2)
+    moved = (starts + steps)[outside][:_RETURNED, None] + np.vstack([moves, -moves])
+    if (densities := model.densities_at(np.concatenate(moved))) is None:
+        return None
+    back = np.isfinite(densities).reshape(-1, len(moves)).sum(axis=0)
+    parts = back @ np.abs(model.reported.readout)
+    columns = np.flatnonzero(parts >= parts.max() / 4).tolist()
+    names, values = model.reported.names, model.reported.values[:, columns[0]]
+    sentence = (
+        f"The density ends just beside some draws, along {named([names[j] for j in columns])}. At "
+        "such a boundary the test does not apply"
+    )
+    return _finding(model, sentence, columns, called(names[columns[0]]), values, values)
 
-    `fits` tests other free coordinates and their scores. An ordered pair ends at a gap of 0.
+
+def abrupt_ends(model: Model) -> tuple[Finding, Array, Array] | None:
+    """Where the draws end abruptly; and their free coordinates and scores within those ends.
+
+    An ordered pair ends at a gap of 0.
     """
     names, readout = model.reported.names, model.reported.readout
     columns = np.flatnonzero(model.reported.unbounded).tolist()
@@ -59,8 +87,10 @@ def other_boundaries(model: Model, fits: Callable[[Array, Array], bool]) -> Find
     # From the last, so that each gap is taken to a column that is still as it was.
     for column in reversed(columns):
         place, name = places[column], called(names[column])
-        if column - 1 in places and _piles_up(gaps := u[:, place] - u[:, places[column - 1]]):
-            u[:, place], low[place] = gaps, -_margin(gaps)
+        gaps = u[:, place] - u[:, places.get(column - 1, place)]
+        if (sign := np.sign(gaps[0])) and _piles_up(sign * gaps):
+            u[:, place] = gaps
+            (low if sign > 0 else high)[place] = -sign * _margin(sign * gaps)
             scores[:, places[column - 1]] += scores[:, place]
             ends.append(([column - 1, column], f"{name} − {called(names[column - 1])}", gaps, 0.0))
             continue
@@ -70,7 +100,7 @@ def other_boundaries(model: Model, fits: Callable[[Array, Array], bool]) -> Find
                 bounds[place] = edge - sign * _margin(distances)
                 ends.append(([column], name, values, edge))
     rules = Constraints(low, high, [])
-    if not ends or not fits(rules.free(u), rules.free_scores(u, scores)):
+    if not ends:
         return None
     ends.reverse()
     texts = [f"{name} = {edge:.3g}" for _, name, _, edge in ends[:_NAMED]]
@@ -80,7 +110,8 @@ def other_boundaries(model: Model, fits: Callable[[Array, Array], bool]) -> Find
         "model has a boundary there, the test does not apply"
     )
     involved = sorted({column for own, *_ in ends for column in own})
-    return _finding(model, sentence, involved, *ends[0][1:])
+    finding = _finding(model, sentence, involved, *ends[0][1:])
+    return finding, rules.free(u), rules.free_scores(u, scores)
 
 
 def _piles_up(distances: Array) -> bool:
@@ -95,7 +126,7 @@ def _margin(distances: Array) -> float:
 
 
 def _finding(
-    model: Model, sentence: str, columns: list[int], label: str, values: Array, bound: float
+    model: Model, sentence: str, columns: list[int], label: str, values: Array, bound: float | Array
 ) -> Finding:
     names = model.reported.names
     return as_finding(

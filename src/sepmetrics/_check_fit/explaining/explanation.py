@@ -16,7 +16,7 @@ from ..families import chains, columns, learned, transient, weights
 from ..reading.model import Model
 from ..scored import ScoredDraws
 from ..stein_terms import ROLES
-from .boundaries import about_a_bound, near_a_bound, other_boundaries
+from .boundaries import about_a_bound, abrupt_ends, end_of_the_density, near_a_bound
 from .correction import correction
 from .degeneracy import exact_relation
 from .derived import check_no_derived
@@ -45,10 +45,11 @@ class Explanation:
         draws: ScoredDraws,
         model: Model,
         alpha: float,
+        rng: np.random.Generator,
         retest: Callable[[Array, Array], float],
     ) -> None:
         self._battery, self._draws, self._model, self._alpha = battery, draws, model, alpha
-        self._names, self._retest = model.reported.names, retest
+        self._names, self._rng, self._retest = model.reported.names, rng, retest
         self._flat = not draws.field.operator.on_sphere
         self.notes: list[str] = []
         self.sizes: Array | None = None
@@ -100,30 +101,33 @@ class Explanation:
         stein = [own for own in battery.by_strength() if own not in (weights, chains, transient)]
         if not self._is_off(stein[0]):
             return first + found
-        bounds = near_a_bound(self._model) if self._flat else {}
-        piled = {column: bound for column, (bound, at) in bounds.items() if at}
-        clear = self._flat and not piled and battery.pvalue <= _CLEAR
-        if clear and (boundary := other_boundaries(self._model, self._fits)):
-            self.notes.append(
-                "Name a bound in constraints, and check again. For an ordered vector pass the "
-                'gaps as "positive", or NumPyro\'s run itself.'
-            )
+        if self._flat and (boundary := self._boundary()):
+            # The best affine map is then wrong in every column that depends on these.
             return [*first, boundary, *found]
-        if bounds:
-            self.notes.append(
-                f"The draws of {named([names[column] for column in bounds])} come close to a bound "
-                "of 0 or 1. If the model has one, name it in constraints: without that, correct "
-                "draws are rejected."
-            )
-            if piled:
-                # The best affine map is then wrong in every column that depends on these.
-                return [*first, about_a_bound(self._model, piled), *found]
         spoiled = {name for finding in first for name in finding.columns}
         rest = self._about_parameters(stein[0], needed=not first)
         rest = [own for own in rest if spoiled.isdisjoint(own.columns)]
         if self._flat and any(np.isnan(own.size) and own.kind != Kind.SHAPE for own in rest):
             self.notes.append("A size is left out where it could not be estimated reliably.")
         return first + found + rest
+
+    def _boundary(self) -> Finding | None:
+        """One that would explain the rejection. One that only might gets a note."""
+        model = self._model
+        bounds = near_a_bound(model)
+        piled = {column: bound for column, (bound, at) in bounds.items() if at}
+        found = about_a_bound(model, piled) if piled else end_of_the_density(model, self._rng)
+        suspects = [self._names[column] for column in bounds]
+        if not found and self._battery.pvalue <= _CLEAR and (ends := abrupt_ends(model)):
+            found = ends[0] if self._fits(*ends[1:]) else None
+            suspects = list(dict.fromkeys([*suspects, *ends[0].columns]))
+        if found or suspects:
+            self.notes.append(
+                f"If the model bounds {named(found.columns if found else suspects)}, say so in "
+                "constraints: without that, correct draws are rejected. For an order or any other "
+                "joint bound, choose parameters in which it is a plain one."
+            )
+        return found
 
     def _about_parameters(self, family: Family[ScoredDraws], needed: bool) -> list[Finding]:
         """`family` is the strongest. If a finding is `needed`, it need not be clear on its own."""

@@ -20,7 +20,8 @@ def sensitivity(draws: ScoredDraws, fixed: Correction, expected: Array, alpha: f
     misfits = Misfits(draws, fixed)
     own = misfits.along(draws.readout, draws.natural, expected)
     errors = misfits.critical_value(alpha / (_TESTS * len(own))) + ndtri(POWER)
-    shift = errors * max(misfit.shift_error / misfit.model_spread for misfit in own)
+    least = 1 / math.sqrt(draws.blocks.effective_size)
+    shift = errors * max(least, *(misfit.shift_error / misfit.model_spread for misfit in own))
     ratio = math.exp(min(errors * max(misfit.log_ratio_error for misfit in own), 50))
     return (
         f"These draws would most likely have shown a shift of {in_standard_deviations(shift)} in "

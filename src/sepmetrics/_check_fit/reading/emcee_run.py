@@ -40,6 +40,9 @@ def emcee_model(sampler: Any, constraints: Any, progress: bool) -> Model:
     model = Model(draws, rules, None, log_density, False, progress)
     thinned = f", and one in {thin:,} of the rest was used" * (thin > 1)
     model.remarks.append(f"The first {dropped:,} steps were left out as warm-up{thinned}.")
+    model.if_too_short = (
+        f". Those draws are from the second half of the run, so it needs {2 * thin} steps for each"
+    )
     if bounds:
         model.remarks.append(f"The density's own bounds were used for {named(list(bounds))}.")
     return model

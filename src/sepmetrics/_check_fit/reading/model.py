@@ -43,7 +43,8 @@ class Reported(NamedTuple):
 class Model:
     """`points` and `scores` are those of the draws. `densities` is None without a log density.
 
-    `reported` says how findings name the parameters and scale them. `remarks` go into the report.
+    `reported` says how findings name the parameters and scale them. `remarks` go into the report,
+    and `if_too_short` ends the message that refuses short chains.
     """
 
     def __init__(
@@ -74,6 +75,8 @@ class Model:
             ~constraints.constrained,
         )
         self.remarks: list[str] = []
+        unsorted = ". If the rows are not a chain, and only sorted, shuffle them instead"
+        self.if_too_short = unsorted * (draws.chains == 1)
         self.densities: Array | None = None
         self._evaluate(progress)
         # A callable score takes all the draws at once, and a density any number.
@@ -196,7 +199,7 @@ class Model:
             f"{name} is not finite at {self.draws.place(row)}, where "
             f"{self.draws.entry(row, self._column_of(coordinate))}; that is so at "
             f"{np.sum(~finite):,} of {len(finite):,} draws. If the model has a boundary, name it "
-            "in constraints"
+            "in constraints, or choose parameters in which it is a plain bound"
         )
 
     def _culprit(self, row: int, finite: Array) -> int:

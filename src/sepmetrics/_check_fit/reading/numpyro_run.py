@@ -22,7 +22,8 @@ def numpyro_model(run: Any, progress: bool) -> Model:
     from numpyro.handlers import seed, substitute, trace
     from numpyro.infer import util
 
-    if run.last_state is None:
+    steps = getattr(run.last_state, "i", np.inf)
+    if run.last_state is None or (run.post_warmup_state and np.max(steps) == run.num_warmup):
         raise ValueError("x has no draws yet: call its run first")
     samples, program = run.get_samples(group_by_chain=True), getattr(run.sampler, "model", None)
     if program is None:
@@ -83,11 +84,17 @@ def _in_free_coordinates(
     run: Any, draws: Draws, potential: Callable[[Any], Any], progress: bool
 ) -> Model:
     check_size(draws)
-    if (flags := run.get_extra_fields(group_by_chain=True).get("diverging")) is not None:
-        draws.diverged = np.asarray(flags, bool).ravel()
-    return Model(
+    # A kernel that wraps another has the flags under a longer name, if the user kept them.
+    for name, flags in run.get_extra_fields(group_by_chain=True).items():
+        if name.endswith("diverging"):
+            draws.diverged = np.asarray(flags, bool).ravel()
+    model = Model(
         draws, as_constraints(None, draws), None, lambda draw: -potential(draw), False, progress
     )
+    model.if_too_short = ""
+    if draws.diverged is None and hasattr(run.last_state, "hmc_state"):
+        model.remarks.append("The run kept no record of divergences, so they were not checked.")
+    return model
 
 
 def _reported(draws: Draws, free: Array, constrained: Callable[[Array], Any]) -> Reported:
