@@ -10,8 +10,10 @@ import numpy as np
 
 from .._core.types import Array
 
-# The smaller sample keeps at least so many bins. Fewer are quicker, and begin to cost power.
+# Samples of like sizes keep at least so many bins each. Fewer are quicker, and begin to cost power.
 _BINS = 400
+# Beside a far larger sample, whose many bins set the null, a small one needs only a few.
+_LARGER_BINS, _FEWEST_BINS = 8000, 8
 
 
 class Blocks(NamedTuple):
@@ -36,11 +38,19 @@ class Blocks(NamedTuple):
 def row_bins(in_x: Array, rng: np.random.Generator) -> list[Blocks]:
     """Bins of one length, and the few rows that are left over."""
     sides = [np.flatnonzero(in_x), np.flatnonzero(~in_x)]
-    if (length := min(map(len, sides)) // _BINS) < 2:
+    if (length := _length(*sorted(map(len, sides)))) < 2:
         return [Blocks(np.arange(len(in_x))[:, None])]
     cut = [np.split(rng.permutation(rows), [len(rows) // length * length]) for rows in sides]
     bins, rest = (np.concatenate(parts) for parts in zip(*cut, strict=True))
     return [Blocks(rng.permutation(bins.reshape(-1, length))), Blocks(np.sort(rest)[:, None])]
+
+
+def _length(smaller: int, larger: int) -> int:
+    longest = min(smaller // _FEWEST_BINS, larger // _LARGER_BINS)
+    if longest <= smaller // _BINS:
+        return smaller // _BINS
+    # Rows that are left over count for less, so the smaller sample should leave few.
+    return min(range(longest, longest // 2, -1), key=lambda length: smaller % length)
 
 
 def group_bins(rows: Array, in_x: Array, groups: Array, rng: np.random.Generator) -> list[Blocks]:
