@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,13 @@ from .geometry import GEOMETRY_ROWS, Geometry, normalised, usable
 from .multistart import multistart
 from .objective import Maximum, best_of
 from .objectives import GapObjective
-from .starts import scattered_normals, simple_normals, with_random_offsets
+from .starts import (
+    SIMPLE_ROLES,
+    scattered_normals,
+    simple_normal,
+    simple_normals,
+    with_random_offsets,
+)
 
 _STARTS = 1024
 _KINK_QUANTILES = np.linspace(0, 1, 11)
@@ -28,11 +35,21 @@ class GapSearch:
         rng: np.random.Generator,
         score: Callable[[GapObjective, Array], Array] = GapObjective.values,
     ) -> None:
-        self._objective, self._rng = objective, rng
+        self._objective, self._rng, self._score = objective, rng, score
         self._rows = objective.data.draw_rows(GEOMETRY_ROWS // 2, rng)
-        normals, runners_up = simple_normals(objective.data, rng)
-        self._starts = _with_offsets(objective, np.vstack([normals, runners_up]), self._rows, score)
-        self.candidates = self._starts[: len(normals), None]
+
+    @cached_property
+    def _starts(self) -> Array:
+        normals = np.vstack(simple_normals(self._objective.data, self._rng))
+        return _with_offsets(self._objective, normals, self._rows, self._score)
+
+    @property
+    def candidates(self) -> Array:
+        return self._starts[:SIMPLE_ROLES, None]
+
+    def candidate(self, role: int) -> Array:
+        normal = simple_normal(self._objective.data, role, self._rng)
+        return _with_offsets(self._objective, normal, self._rows, self._score)
 
     def run(self, max_steps: int, progress: bool) -> Maximum:
         objective, starts, rows = self._objective, self._starts, self._rows

@@ -1,6 +1,8 @@
 """Normals along which the first four moments of two samples differ most."""
 
 import itertools
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,23 +15,22 @@ from .whitening import PrincipalAxes
 
 # Each comes as the eigenvectors of the least and of the largest eigenvalue.
 _MATRICES = ("x", "y", "difference", "ratio", "kurtosis")
-_ROLES = ("mean", "whitened mean", "skew", *itertools.product(_MATRICES, ("least", "largest")))
+ROLES = ("mean", "whitened mean", "skew", *itertools.product(_MATRICES, ("least", "largest")))
 _SMALL_MATRIX = 200
 # A correlation's eigenvalue under this share of the largest is an exact dependence.
 _DEPENDENT = 1e-6
 
 
-def moment_normals(samples: TwoSamples) -> Array:
+def moment_normals(samples: TwoSamples, roles: Sequence[Any] = ROLES) -> Array:
     """A unit normal for each role. One that the data leaves undefined gets the mean's, or e_1."""
+    normals = np.zeros((len(roles), samples.dim))
     if samples.dim > samples.size:
         pooled = samples.pooled().astype(np.float64)
         basis = PrincipalAxes.of_rows(pooled - pooled.mean(axis=0)).axes
         if len(basis):
-            return normalised(moment_normals(samples.project(basis)) @ basis)
-        found: dict[Any, Array] = {"mean": np.zeros(samples.dim)}
+            return normalised(moment_normals(samples.project(basis), roles) @ basis)
     else:
-        found = _by_role(samples)
-    normals = np.array([found.get(role, found["mean"]) for role in _ROLES], dtype=np.float64)
+        normals[:] = list(map(_Moments(samples).normal, roles))
     normals[np.linalg.norm(normals, axis=1) == 0, 0] = 1
     return normalised(normals)
 
@@ -46,39 +47,66 @@ def mean_and_covariance(sample: Sample) -> tuple[Array, Array]:
 
 def whitening(mean: Array, covariance: Array) -> Array:
     """(d, rank) W with Wᵀ Σ W = I. It ignores constant columns and near-exact dependences."""
-    scales = np.sqrt(np.diag(covariance))
-    live = scales > 1e-12 * np.abs(mean)
+    scales, live = np.sqrt(covariance.diagonal()), _varies(mean, covariance.diagonal())
     if not live.any():
         return np.zeros((len(mean), 0))
-    correlation = covariance[np.ix_(live, live)] / np.outer(scales[live], scales[live])
+    correlation = _among(covariance, live) / np.outer(scales[live], scales[live])
     unit_free = PrincipalAxes.of_covariance(correlation, _DEPENDENT).whitening
     whiten = np.zeros((len(mean), unit_free.shape[1]))
     whiten[live] = unit_free / scales[live, None]
     return whiten
 
 
-def _by_role(samples: TwoSamples) -> dict[Any, Array]:
-    (x_mean, x_cov), (y_mean, y_cov) = map(mean_and_covariance, (samples.x, samples.y))
-    found: dict[Any, Array] = {"mean": x_mean - y_mean}
-    whiten = whitening(x_mean, (x_cov + y_cov) / 2)
-    if not whiten.size:
-        return found
+class _Moments:
+    """Each matrix and its eigenvectors are computed once, and only if some role needs them."""
 
-    def add_extremes(name: str, matrix: Array, basis: Array) -> None:
-        found[name, "least"], found[name, "largest"] = _extreme_eigenvectors(matrix) @ basis.T
+    def __init__(self, samples: TwoSamples) -> None:
+        self._samples, self._extremes = samples, dict[str, Array]()
+        (self._mean, self._x), (y_mean, self._y) = map(mean_and_covariance, (samples.x, samples.y))
+        self._gap = self._mean - y_mean
+        # Constant columns would own every smallest eigenvector.
+        self._live = _varies(self._mean, (self._x.diagonal() + self._y.diagonal()) / 2)
 
-    found["whitened mean"] = whiten @ (whiten.T @ found["mean"])
-    # Constant columns would own every smallest eigenvector.
-    live = whiten.any(axis=1)
-    for name, matrix in (("x", x_cov), ("y", y_cov), ("difference", x_cov - y_cov)):
-        add_extremes(name, matrix[np.ix_(live, live)], np.eye(samples.dim)[:, live])
-    add_extremes("ratio", whiten.T @ x_cov @ whiten, whiten)
-    # With fewer rows than this, higher moments are all noise.
-    if samples.size >= whiten.shape[1] ** 2:
-        skew, kurtosis = _shape_gaps(samples, whiten)
-        found["skew"] = whiten @ skew
-        add_extremes("kurtosis", kurtosis, whiten)
-    return found
+    def normal(self, role: Any) -> Array:
+        name, end = role if isinstance(role, tuple) else (role, None)
+        if name == "mean" or not self._live.any():
+            return self._gap
+        if name == "whitened mean":
+            return self._whiten @ (self._whiten.T @ self._gap)
+        # With fewer rows than this, higher moments are all noise.
+        if name in ("skew", "kurtosis") and self._samples.size < self._whiten.shape[1] ** 2:
+            return self._gap
+        if name == "skew":
+            return self._whiten @ self._shapes[0]
+        if name not in self._extremes:
+            self._extremes[name] = self._extremes_of(name)
+        return self._extremes[name][int(end == "largest")]
+
+    def _extremes_of(self, name: str) -> Array:
+        if name in ("ratio", "kurtosis"):
+            whiten = self._whiten
+            matrix = whiten.T @ self._x @ whiten if name == "ratio" else self._shapes[1]
+            return _extreme_eigenvectors(matrix) @ whiten.T
+        matrix = self._x - self._y if name == "difference" else {"x": self._x, "y": self._y}[name]
+        normals = np.zeros((2, len(matrix)))
+        normals[:, self._live] = _extreme_eigenvectors(_among(matrix, self._live))
+        return normals
+
+    @cached_property
+    def _whiten(self) -> Array:
+        return whitening(self._mean, (self._x + self._y) / 2)
+
+    @cached_property
+    def _shapes(self) -> tuple[Array, Array]:
+        return _shape_gaps(self._samples, self._whiten)
+
+
+def _varies(mean: Array, variances: Array) -> Array:
+    return np.sqrt(variances) > 1e-12 * np.abs(mean)
+
+
+def _among(matrix: Array, kept: Array) -> Array:
+    return matrix if kept.all() else matrix[np.ix_(kept, kept)]
 
 
 def _extreme_eigenvectors(matrix: Array) -> Array:

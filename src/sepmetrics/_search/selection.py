@@ -27,6 +27,9 @@ class Search(Protocol):
     def candidates(self) -> Array:
         """(roles, targets, ...): cheap directions, each in a role that is the same on any rows."""
 
+    def candidate(self, role: int) -> Array:
+        """(targets, ...): one of those, which may cost much less."""
+
     def run(self, max_steps: int, progress: bool) -> Maximum:
         """The full search."""
 
@@ -83,7 +86,7 @@ def select(
         if validation.size >= _ENOUGH_ROWS:
             break
     winner, search = int(totals.argmax()), prepare(objective, rng)
-    if winner < len(search.candidates):
-        return scored(objective.data, search.candidates)[winner]
+    if winner < len(totals) - 1:
+        return scored(objective.data, search.candidate(winner)[None])[0]
     best = search.run(MAX_STEPS, progress)
     return replace(scored(objective.data, best.directions[None])[0], converged=best.converged)

@@ -8,13 +8,17 @@ from .._core.threads import spans
 from .._core.types import Array
 from .._sums.line_transport import line_distances
 from .geometry import normalised, usable
-from .moments import moment_normals
+from .moments import ROLES, moment_normals
 from .objectives import LineObjective
 from .pursuit import pursuit_normals
 
 _MAX_RANK = 4096
 _RANKING_ROWS = 4096
-_RUNNERS_UP = 3
+# A column is picked out by a product, which is cheap only among a few.
+_RANKED_COLUMNS = 64
+_AXES, _RUNNERS_UP = 2, 3
+# The axes, the moments, and one pursued normal.
+SIMPLE_ROLES = _AXES + len(ROLES) + 1
 
 
 def check_searchable(rows: int, dim: int, remedy: str = "pass directions") -> None:
@@ -28,15 +32,25 @@ def check_searchable(rows: int, dim: int, remedy: str = "pass directions") -> No
 def simple_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[Array, Array]:
     """Unit normals in roles that are the same on any rows, and some runners-up."""
     axes, other_axes = _coordinate_normals(samples, rng)
-    pursued = np.vstack([pursuit_normals(sample, rng) for sample in (samples.x, samples.y)])
-    # Best first. The axes stand in where there are too few rows to pursue anything.
-    pursued = np.vstack([_by_clarity(samples, pursued), axes])
+    # The axes stand in where there are too few rows to pursue anything.
+    pursued = np.vstack([_pursued(samples, rng), axes])
     normals = np.vstack([axes, moment_normals(samples), pursued[:1]])
-    return normals, np.vstack([other_axes, pursued[1:-2][:_RUNNERS_UP]])
+    return normals, np.vstack([other_axes, pursued[1:-_AXES][:_RUNNERS_UP]])
 
 
-def _by_clarity(samples: TwoSamples, normals: Array) -> Array:
-    """In decreasing order of W_1 per deviation."""
+def simple_normal(samples: TwoSamples, role: int, rng: np.random.Generator) -> Array:
+    """One row of `simple_normals`, as (1, d), without the cost of the others."""
+    if role < _AXES:
+        return _coordinate_normals(samples, rng)[0][[role]]
+    if role < _AXES + len(ROLES):
+        return moment_normals(samples, [ROLES[role - _AXES]])
+    pursued = _pursued(samples, rng)
+    return pursued[:1] if len(pursued) else simple_normal(samples, 0, rng)
+
+
+def _pursued(samples: TwoSamples, rng: np.random.Generator) -> Array:
+    """The least Gaussian normals of both samples, in decreasing order of W_1 per deviation."""
+    normals = np.vstack([pursuit_normals(sample, rng) for sample in (samples.x, samples.y)])
     if not len(normals):
         return normals
     return normals[np.argsort(-LineObjective(samples, 1).ratios(normals)[0], kind="stable")]
@@ -46,7 +60,7 @@ def _coordinate_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[
     """The coordinate axes of largest W_1 and of largest W_1 per deviation; and their runners-up."""
     few = samples.take(*(rng.permutation(len(s))[:_RANKING_ROWS] for s in (samples.x, samples.y)))
     distances, deviations = np.empty((2, samples.dim))
-    for block in spans(samples.dim, 256):
+    for block in spans(samples.dim, _RANKED_COLUMNS):
         part = few.with_points(few.x.points[:, block], few.y.points[:, block])
         distances[block] = line_distances(part, np.eye(part.dim), 1)
         deviations[block] = part.pooled().std(axis=0, dtype=np.float64)
@@ -54,7 +68,7 @@ def _coordinate_normals(samples: TwoSamples, rng: np.random.Generator) -> tuple[
     ranked = np.argsort(-np.stack([distances, relative]), axis=1, kind="stable")
     chosen = ranked[:, : 1 + _RUNNERS_UP].T.ravel()
     axes = (chosen[:, None] == np.arange(samples.dim)).astype(np.float64)
-    return axes[:2], axes[2:]
+    return axes[:_AXES], axes[_AXES:]
 
 
 def scattered_normals(rows: Array, count: int, rng: np.random.Generator) -> Array:

@@ -40,6 +40,9 @@ class SteinSearch:
         """The starts that are clearest per unit of noise. The largest G_i is often a noisy one."""
         return best_of(self._starts, self._objective.ratios(self._starts)).directions[None]
 
+    def candidate(self, role: int) -> Array:
+        return self.candidates[role]
+
     def run(self, max_steps: int, progress: bool) -> Maximum:
         field = self._objective.data
         return multistart(

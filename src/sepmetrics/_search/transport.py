@@ -1,5 +1,7 @@
 """The search for the line or the subspace with the largest Wasserstein distance."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .._core.types import Array
@@ -7,7 +9,7 @@ from .geometry import GEOMETRY_ROWS, Geometry, normalised, usable
 from .multistart import MAX_STEPS, multistart
 from .objective import Maximum
 from .objectives import FrameObjective, LineObjective
-from .starts import scattered_normals, simple_normals
+from .starts import SIMPLE_ROLES, scattered_normals, simple_normal, simple_normals
 
 _STARTS = 384
 _SCREENING_ROWS = 200
@@ -17,8 +19,17 @@ class LineSearch:
     def __init__(self, objective: LineObjective, rng: np.random.Generator) -> None:
         self._objective, self._rng = objective, rng
         self._rows = objective.data.draw_rows(GEOMETRY_ROWS // 2, rng)
-        normals, runners_up = simple_normals(objective.data, rng)
-        self._starts, self.candidates = np.vstack([normals, runners_up]), normals[:, None]
+
+    @cached_property
+    def _starts(self) -> Array:
+        return np.vstack(simple_normals(self._objective.data, self._rng))
+
+    @property
+    def candidates(self) -> Array:
+        return self._starts[:SIMPLE_ROLES, None]
+
+    def candidate(self, role: int) -> Array:
+        return simple_normal(self._objective.data, role, self._rng)
 
     def run(self, max_steps: int, progress: bool) -> Maximum:
         return _best_line(self._objective, self._starts, self._rows, self._rng, max_steps, progress)
@@ -34,6 +45,9 @@ class FrameSearch:
         normals, runners_up = simple_normals(objective.data, rng)
         self._starts = self._extended(np.vstack([normals, runners_up]))
         self.candidates = self._starts[: len(normals), None]
+
+    def candidate(self, role: int) -> Array:
+        return self.candidates[role]
 
     def run(self, max_steps: int, progress: bool) -> Maximum:
         objective, samples, rng = self._objective, self._objective.data, self._rng

@@ -64,6 +64,14 @@ def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
     values |= {series: f2(measure, x, y).value for series, measure in _MEASURES.items()}
     values["sliced"] = sliced()
 
+    def without_floors(coupled: bool, sliced_series: str) -> None:
+        for series, measure in _MEASURES.items():
+            result = f2(measure, *few, unbiased=True, paired=coupled)
+            values[f"{series}_{'coupled' if coupled else 'independent'}_squared"] = result.squared
+        values[sliced_series] = held_out_sliced(*few, lines())
+
+    without_floors(False, "sliced_independent")
+
     # The baselines compare x with a second sample from μ = N(0, I).
     rng.standard_normal(dtype=np.float32, out=y)
     values |= {
@@ -71,18 +79,9 @@ def _measure(cell: Cell, rng: np.random.Generator) -> dict[str, float]:
     }
     values["sliced_baseline"] = sliced()
 
-    # Coupled rows differ only along the axis, so they give it away. They serve to check the exact
-    # values, and independent rows show what an estimate can do without that help.
-    for rows, sliced_series in (
-        ("coupled", "sliced_learned"),
-        ("independent", "sliced_independent"),
-    ):
-        coupled = rows == "coupled"
-        _fill(pair, *few, coupled=coupled, rng=rng)
-        for series, measure in _MEASURES.items():
-            result = f2(measure, *few, unbiased=True, paired=coupled)
-            values[f"{series}_{rows}_squared"] = result.squared
-        values[sliced_series] = held_out_sliced(*few, lines())
+    # Coupled rows differ only along the axis, which gives it away. They check the exact values.
+    _fill(pair, *few, coupled=True, rng=rng)
+    without_floors(True, "sliced_learned")
     return values
 
 
@@ -99,7 +98,7 @@ def held_out_sliced(x: Array, y: Array, lines: Array) -> float:
     def cdf(rows: Array) -> Array:
         """Over all slices, of the projections rounded to the nearest knot."""
         counts = np.zeros(_KNOTS)
-        for some in spans(len(lines), 64):
+        for some in spans(len(lines), 128):
             places = lines[some].astype(rows.dtype) @ rows.T / step + _KNOTS / 2
             nearest = places.clip(0, _KNOTS - 1, out=places).astype(np.intp)
             counts += np.bincount(nearest.ravel(), minlength=_KNOTS)
