@@ -30,6 +30,8 @@ from benchmarks.report import describe_machine
 
 PARTS = {
     "speed": speed.ratios,
+    "lines": speed.lines,
+    "search": speed.search,
     "scaling": speed.scaling,
     "import": importing.run,
     "recovery": recovery.run,
@@ -46,6 +48,7 @@ PARTS = {
     "fit-truth": fit_truth.run,
     "check-fit": lambda: fit.level() & fit.power(),
     "compare-speed": distance.speed,
+    "compare-unequal": distance.unequal,
     "compare-scaling": distance.largest,
     "coverage": intervals.coverage,
     "coverage-hard": intervals.hard_coverage,
@@ -56,6 +59,7 @@ PARTS = {
     "compare-designs": designs.run,
     "compare-distance": distance.run,
     "compare-truth": truth.run,
+    "compare-natural": truth.natural,
     "compare-explaining": truth.cost,
     "losses": losses.cost,
     "losses-device": accelerator.run,

@@ -76,14 +76,15 @@ def run() -> bool:
 
 def speed() -> bool:
     table = Table("Rows a side, d = 50", "Boosting, s", "`compare`, s", "Ratio", "Extra memory, MB")
-    for rows, rounds in ((2000, 3), (100_000, 1)):
+    for rows, rounds, target in ((2000, 3, 1.5), (100_000, 1, 1.7)):
         x, y, _ = problem(rows, 50, 1, np.float64)
 
         def ours(x: Array = x, y: Array = y) -> float:
             return sm.compare(x, y, rng=0).distance
 
         (theirs, own), _ = race(lambda x=x, y=y: boosting(x, y), ours, rounds=rounds)
-        ratio, peak = table.judged(f"{theirs / own:.2f}×", own <= theirs), peak_megabytes(ours)
+        ratio = table.judged(f"{theirs / own:.2f}×", target * own <= theirs)
+        peak = peak_megabytes(ours)
         table.row(
             f"{rows:,}",
             f"{theirs:.3g}",
@@ -91,6 +92,18 @@ def speed() -> bool:
             ratio,
             table.judged(f"{peak:.0f}", peak < 500),
         )
+    return table.all_met
+
+
+def unequal() -> bool:
+    rows = np.random.default_rng(0).normal(size=(150_400, 10))
+    works = [
+        lambda n=n: sm.compare(rows[:n], rows[n:], rng=0).pvalue for n in (len(rows) // 2, 400)
+    ]
+    seconds, peaks = race(*works, rounds=1)[0], list(map(peak_megabytes, works))
+    table = Table("150,400 rows, d = 10", "Split evenly", "400 against the rest")
+    for name, (even, own) in (("Seconds", seconds), ("Extra MB", peaks)):
+        table.row(name, f"{even:.3g}", table.judged(f"{own:.3g}", own <= 2 * even))
     return table.all_met
 
 

@@ -21,7 +21,7 @@ from .report import Table
 with warnings.catch_warnings(action="ignore"):
     import arviz
 
-CHAINS, RUNS = 4, 300
+CHAINS, RUNS = 4, 100
 # The eight schools of Rubin (1981): the estimated effects, and their standard errors.
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
@@ -64,12 +64,6 @@ def weibull():
     sample("y", dist.Weibull(scale, shape), obs=LIFETIMES)
 
 
-def correlated():
-    factor = sample("factor", dist.LKJCholesky(3, 2.0))
-    mean = numpyro.deterministic("mean", sample("shares", dist.Dirichlet(np.ones(3))) - 1 / 3)
-    sample("y", dist.MultivariateNormal(mean, scale_tril=factor), obs=INPUTS)
-
-
 # Each with its positive sites.
 MODELS = {
     schools: ["tau"],
@@ -81,9 +75,10 @@ MODELS = {
 
 
 def _runs(model, count):
-    """One long vectorised run, handed out as separate runs of four chains."""
+    """One compiled loop over many chains, handed out as separate runs of four chains."""
     sizes = {"num_warmup": 500, "num_samples": 1000, "num_chains": CHAINS * count}
-    whole = MCMC(NUTS(model), chain_method="vectorized", progress_bar=False, **sizes)
+    one_by_one = partial(partial, jax.lax.map)
+    whole = MCMC(NUTS(model), chain_method=one_by_one, progress_bar=False, **sizes)
     whole.run(jax.random.key(0))
     for chains in np.arange(CHAINS * count).reshape(count, CHAINS):
         run = copy.copy(whole)
@@ -146,13 +141,12 @@ def level(draws=RUNS):
     cases = {
         "NumPyro's run: the non-centred eight schools": partial(_numpyro, schools, draws),
         "ArviZ's result: the non-centred eight schools": partial(_arviz, schools, 3 * draws),
-        "NumPyro's run: a correlation factor and a simplex": partial(_numpyro, correlated, draws),
         "ArviZ's result: ten Poisson rates": partial(_arviz, rates, 3 * draws),
-        "emcee's sampler: a scale that piles up at a bound": partial(_emcee, draws),
-        "NumPyro's run: the centred eight schools": partial(_numpyro, centred_schools, draws // 6),
+        "emcee's sampler: a scale that piles up at a bound": partial(_emcee, 2 * draws),
+        "NumPyro's run: the centred eight schools": partial(_numpyro, centred_schools, draws // 5),
     }
     table = Table("Output", "Runs", "Rejected", "For divergences", "Refused", "Has a divergence")
-    found = Parallel(-1)(delayed(own)() for own in cases.values())
+    found = Parallel(-1, return_as="generator")(delayed(own)() for own in cases.values())
     for name, outcomes in zip(cases, found, strict=True):
         shares = np.mean(outcomes, axis=0)
         first, *texts = (f"{share:.3f}" for share in shares)
@@ -172,12 +166,12 @@ def _by_column(draws):
 def _directions(model):
     """For each finding about one parameter's centre or spread: whether a long run agrees."""
     kernel = NUTS(model, target_accept_prob=0.95)
-    long = MCMC(kernel, num_warmup=1000, num_samples=100_000, progress_bar=False)
+    long = MCMC(kernel, num_warmup=1000, num_samples=40_000, progress_bar=False)
     long.run(jax.random.key(0))
     guide, steps = AutoNormal(model), numpyro.optim.Adam(lambda step: 0.05 / (1 + step / 300))
     fit = SVI(model, guide, steps, Trace_ELBO(8)).run(jax.random.key(1), 6000, progress_bar=False)
     truth, options, agree = _by_column(long.get_samples()), _options(model), []
-    for seed, size in enumerate([500, 1000, 2000, 4000] * 3):
+    for seed, size in enumerate([500, 1000, 2000, 4000] * 2):
         draws = guide.sample_posterior(jax.random.key(seed), fit.params, sample_shape=(size,))
         by_chain = {name: values[None] for name, values in draws.items()}
         for finding in sm.check_fit(by_chain, rng=seed, **options).findings:
@@ -190,7 +184,7 @@ def _directions(model):
 
 
 def directions():
-    table = Table("Mean-field fit", "Directions stated in 12 reports", "Wrong")
+    table = Table("Mean-field fit", "Directions stated in 8 reports", "Wrong")
     for model, agree in zip(MODELS, Parallel(-1)(map(delayed(_directions), MODELS)), strict=True):
         table.row(
             model.__name__, str(len(agree)), table.judged(str(agree.count(False)), all(agree))

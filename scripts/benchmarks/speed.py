@@ -1,6 +1,9 @@
 """Speed and memory, as ratios within one run."""
 
+import itertools
+from collections.abc import Callable
 from functools import partial
+from unittest import mock
 
 import dcor
 import jax
@@ -9,6 +12,7 @@ import ot
 from numpy.testing import assert_allclose
 
 import sepmetrics as sm
+from sepmetrics._sums import binned
 
 from .report import Table
 from .timing import Array, peak_megabytes, problem, race
@@ -24,6 +28,10 @@ def our_sliced(
     x: Array, y: Array, w: Array, a: Array | None = None, b: Array | None = None
 ) -> float:
     return sm.sliced_wasserstein(x, y, directions=w, x_weights=a, y_weights=b).value
+
+
+def our_search(x: Array, y: Array, _: Array) -> float:
+    return sm.f1_ipm(x, y, holdout=0.5, rng=0).value
 
 
 def chunked_numpy(x: Array, y: Array, w: Array) -> float:
@@ -95,7 +103,7 @@ def ratios() -> bool:
     memory = "one line of NumPy, in {1:.0f} MB against our {0:.0f}".format(
         *map(peak_megabytes, works[:2])
     )
-    report("`sliced_wasserstein`, n = 10⁵, d = 100, 200 given slices", memory, line, ours, 1.2)
+    report("`sliced_wasserstein`, n = 10⁵, d = 100, 200 given slices", memory, line, ours, 2.5)
     report("the same", "POT", pot, ours, 30)
 
     # A plain mean's time is linear in its slices, so it is scaled to the number that it needs.
@@ -179,14 +187,53 @@ def ratios() -> bool:
     return table.all_met
 
 
+def lines() -> bool:
+    """The sliced distance against one line of NumPy, and by its bins against its own sort."""
+    table = Table(f"{SLICES} slices of 10⁵ rows", "Against", "Theirs, s", "Ours, s", "Ratio")
+
+    def report(name: str, peer: str, arrays: tuple, other: Callable, target: float) -> None:
+        (ours, theirs), values = race(*(partial(f, *arrays) for f in (our_sliced, other)))
+        assert_allclose(*values, rtol=1e-4)
+        ratio = table.judged(f"{theirs / ours:.2f}×", theirs >= target * ours)
+        table.row(name, peer, f"{theirs:.2f}", f"{ours:.2f}", ratio)
+
+    for (dim, target), dtype in itertools.product(((16, 3), (100, 2.5)), (np.float32, np.float64)):
+        arrays = problem(ROWS, dim, SLICES, dtype)
+        report(f"d = {dim}, {dtype.__name__}", "NumPy", arrays, numpy_sliced, target)
+    x, y, w = problem(ROWS, 16, SLICES, np.float32)
+    for name, arrays in {
+        "ties": (x[np.arange(ROWS) % 50], y[np.arange(ROWS) % 50]),
+        "heavy tails": (x / x[::-1, :1] ** 2, y / y[::-1, :1] ** 2),
+        "one far row": (np.vstack([1e3 * x[:1], x[1:]]), y),
+        "equal samples": (x, x),
+    }.items():
+        by_sorting = mock.patch.object(binned, "COMPILED", False)(our_sliced)
+        report(name, "our sort", (*arrays, w), by_sorting, 1 / 1.2)
+    return table.all_met
+
+
+def search() -> bool:
+    x, y, _ = problem(20_000, 800, 1, np.float64)
+    (ours, moments), _ = race(
+        lambda: sm.f1_ipm(x, y, holdout=0.5, rng=0).value,
+        lambda: np.linalg.eigh(np.cov(x.T) - np.cov(y.T))[0][0],
+        rounds=3,
+    )
+    table = Table("`f1_ipm` with `holdout`, s", "Two covariances and `eigh`, s", "Ratio")
+    ratio = table.judged(f"{ours / moments:.1f}×", ours <= 6 * moments)
+    table.row(f"{ours:.2f}", f"{moments:.2f}", ratio)
+    return table.all_met
+
+
 def scaling() -> bool:
     table = Table("10⁵ → 10⁶ rows", "Time, s", "At most 13×", "Extra memory, MB", "At most 10×")
     for name, function, sizes in (
         ("`f2_ipm`, float32, m = 2048, d = 16", our_features, (16, FEATURES, np.float32)),
+        ("`f1_ipm` with `holdout`, d = 50", our_search, (50, 1, np.float64)),
         ("`sliced_wasserstein`, d = 100, 200 slices", our_sliced, (100, SLICES, np.float64)),
     ):
         works = [partial(function, *problem(rows, *sizes)) for rows in (ROWS, 10 * ROWS)]
-        (short, long), _ = race(*works)
+        (short, long), _ = race(*works, rounds=2)
         small, large = map(peak_megabytes, works)
         table.row(
             name,

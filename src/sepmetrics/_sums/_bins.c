@@ -79,18 +79,19 @@ INLINE int mark(Marks *marks, double place, double jump) {
 }
 
 /* The area over the closed bins, or NaN if the marks of the open ones do not fit. */
-static double closed_area(const Side sides[2], Grid grid, char *open, Marks *marks) {
-    double area = 0, entering = 0;
+static double closed_area(const Side sides[2], Grid grid, double mass, char *open, Marks *marks) {
+    double area = 0, entering = 0, open_mass = 0;
     for (int bin = 0; bin < grid.count; bin++) {
         const Totals up = sides[0].totals[bin] * sides[0].unit, down = sides[1].totals[bin] * sides[1].unit;
         const double leaving = bin + 1 < grid.count ? entering + up[0] + down[0] : 0;
         const int sign = entering + down[0] >= 0 ? 1 : entering + up[0] <= 0 ? -1 : 0;
         area += sign * (leaving + bin * (leaving - entering) - up[1] - down[1]);
-        open[bin] = !sign;
+        open[bin] = !sign, open_mass += sign ? 0 : up[0] - down[0];
         /* Two further marks carry F - G into an open bin, and out of it. */
         if (!sign && !(mark(marks, bin, entering) && mark(marks, bin + 1, -leaving))) return NAN;
         entering = leaving;
     }
+    if (open_mass / (2 * mass) * (sides[0].n + sides[1].n) > marks->room) return NAN;
     for (const Side *side = sides; side < sides + 2; side++) {
         const Side own = *side;
         for (Py_ssize_t i = 0; i < own.n; i++) {
@@ -116,7 +117,7 @@ static PyObject *area_of(Side sides[2], Grid grid, Marks marks) {
             sides[s].unit = (s ? -1 : 1) * (sides[s].weights ? 1.0 : sides[1 - s].n);
             count(sides + s, grid);
         }
-        area = closed_area(sides, grid, open, &marks);
+        area = closed_area(sides, grid, mass, open, &marks);
     }
     Py_END_ALLOW_THREADS
     free(bins), free(totals), free(open);

@@ -16,9 +16,9 @@ except ImportError:
 # Below this many rows in all, a sort is as fast.
 _MIN_ROWS = 10_000
 # Sampling noise alone holds the CDFs about √n rows apart, so bins need a small part of that.
-_BINS_PER_ROOT, _MAX_BINS = 24, 2**16
+_BINS_PER_ROOT, _MAX_BINS = 40, 2**16
 # If the open bins have a larger share of the rows, it is faster to sort them all.
-_MAX_OPEN = 0.2
+_MAX_OPEN = 0.125
 
 
 def binned_distance(x: Array, y: Array, weights: tuple[Array, ...] = ()) -> float | None:

@@ -53,7 +53,7 @@ def over_lines(
 ) -> list[Value]:
     """Apply a function to batches of contiguous (k, n) projections of x and of y."""
     longest = max(len(samples.x), len(samples.y))
-    slices = max(_BATCH_SLICES, samples.dim // 4)
+    slices = max(_BATCH_SLICES, samples.dim // 2)
     size = max(_BATCH_MIN_SIZE // longest, min(slices, _BATCH_MAX_SIZE // longest), 1)
     # Even batches, in even number, keep a pair of threads busy to the end.
     batches = -(-len(normals) // size)
