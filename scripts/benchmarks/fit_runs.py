@@ -1,6 +1,7 @@
 """`check_fit` on real output of NumPyro, ArviZ and emcee."""
 
 import copy
+import math
 import warnings
 from functools import partial
 
@@ -122,15 +123,17 @@ def _arviz(model, count):
 
 
 def _emcee(count):
-    def log_density(draws):
-        centre, scale = draws.T
-        squares = ((LIFETIMES[:4, None] - centre) ** 2).sum(axis=0)
-        inside = (scale > 0) & (scale < 3)
-        return np.where(inside, -squares / (2 * scale**2) - 4 * np.log(np.abs(scale)), -np.inf)
+    mean, variance = float(LIFETIMES[:4].mean()), float(LIFETIMES[:4].var())
+
+    def log_density(draw):
+        centre, scale = draw.tolist()
+        if not 0 < scale < 3:
+            return -math.inf
+        return -2 * (variance + (mean - centre) ** 2) / scale**2 - 4 * math.log(scale)
 
     outcomes = []
     for seed in range(count):
-        sampler = emcee.EnsembleSampler(16, 2, log_density, vectorize=True)
+        sampler = emcee.EnsembleSampler(16, 2, log_density)
         sampler.random_state = np.random.RandomState(seed).get_state()
         sampler.run_mcmc(np.random.default_rng(seed).normal(1, 0.01, (16, 2)), 2000)
         outcomes.append((*_outcome(sampler, seed), False))
@@ -141,9 +144,8 @@ def level(draws=RUNS):
     cases = {
         "NumPyro's run: the non-centred eight schools": partial(_numpyro, schools, draws),
         "ArviZ's result: the non-centred eight schools": partial(_arviz, schools, 3 * draws),
-        "ArviZ's result: ten Poisson rates": partial(_arviz, rates, 3 * draws),
-        "emcee's sampler: a scale that piles up at a bound": partial(_emcee, 2 * draws),
-        "NumPyro's run: the centred eight schools": partial(_numpyro, centred_schools, draws // 5),
+        "emcee's sampler: a scale that piles up at a bound": partial(_emcee, draws),
+        "NumPyro's run: the centred eight schools": partial(_numpyro, centred_schools, draws // 10),
     }
     table = Table("Output", "Runs", "Rejected", "For divergences", "Refused", "Has a divergence")
     found = Parallel(-1, return_as="generator")(delayed(own)() for own in cases.values())

@@ -58,8 +58,8 @@ def propose(table: Table) -> list[Edit]:
     if second < (first / 2 if pattern else _TOLD_BY_TWO):
         return []
     edit = region_edit(scores, inside, found.variables, weights, sides, found.pvalue)
-    # One column that tells as much is the plainer account.
-    if not pattern and edit.information <= given.information.max():
+    # The rows of one value of a column are that column's finding.
+    if any(np.array_equal(v.values == v.values[inside.argmax()], inside) for v in leading):
         return []
     undone = sides.balanced(np.where(inside, BINS, cells_of(scores, sides, BINS)[0]))
     numbers, left = (
