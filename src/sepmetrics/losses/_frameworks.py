@@ -66,16 +66,6 @@ def widest_float(like: Tensor) -> Any:
     return namespace(like).asarray(0.0).dtype
 
 
-def on_accelerator(like: Tensor) -> bool:
-    if is_torch(like):
-        return like.device.type not in ("cpu", "meta")
-    if is_jax_array(like):
-        import jax
-
-        return bool(jax.default_backend() != "cpu")
-    return False
-
-
 def argsort(values: Tensor) -> Tensor:
     """Along the last axis."""
     values = stop_gradient(values)

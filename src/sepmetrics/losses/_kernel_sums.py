@@ -14,7 +14,7 @@ from .._formulas.stein import SteinOperator
 from .._formulas.stein_kernel import stein_terms
 from .._sums.kernels import MAX_KERNEL_ROWS
 from ._features import squared_gaps
-from ._frameworks import by_strips, device_of, on_accelerator, stop_gradient
+from ._frameworks import by_strips, device_of, stop_gradient
 from ._gradients import in_both, with_gradient
 from ._inputs import Batch, centre_of
 
@@ -22,8 +22,6 @@ from ._inputs import Batch, centre_of
 _STRIP_SIZE = 2**21
 # The Gaussian kernels make many cheap passes over a strip, so theirs is so many times smaller.
 _CACHED_SHARE = 16
-# A GPU waits for each operation to be launched, unless that has far more entries than a cache.
-_ACCELERATOR_STRIP_SIZE = 2**25
 
 
 def check_kernel_rows(names: str, rows: int, remedy: str = "pass directions") -> None:
@@ -154,6 +152,5 @@ def _by_strips(
         numbers, vectors = strip(rows)
         return namespace(points).concat([numbers[..., None], vectors], axis=-1)
 
-    size = _ACCELERATOR_STRIP_SIZE if on_accelerator(points) else _STRIP_SIZE // share
-    both = by_strips(joined, points, max(1, size // math.prod(other.shape[:-1])))
+    both = by_strips(joined, points, max(1, _STRIP_SIZE // share // math.prod(other.shape[:-1])))
     return both[..., 0], both[..., 1:]
