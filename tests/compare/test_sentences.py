@@ -11,6 +11,9 @@ from scipy.spatial.distance import jensenshannon
 from sklearn import datasets
 
 import sepmetrics as sm
+from sepmetrics._compare.explaining.sides import Sides
+from sepmetrics._compare.reading.variable import Variable
+from sepmetrics._compare.remainder.residuals import residual_edit
 
 NUMBER = r"-?[\d.]+(?:e[-+]\d+)?"
 CENTRES = {
@@ -310,3 +313,11 @@ def test_a_shift_among_like_rows_says_that_its_summary_is_not(rng):
     finding = compare(x, y, given="age").findings[0]
     assert finding.estimate < 0 < finding.y_value - finding.x_value
     assert "among like rows; without weights" in finding.description
+
+
+def test_a_residual_beside_a_constant_column_quotes_its_own_spread(rng):
+    residual = rng.normal(size=200) * np.repeat([1, 3], 100)
+    pair = Variable(0, "a", "number", residual), Variable(1, "b", "number", np.arange(200) // 150)
+    edit = residual_edit(pair, residual, Sides(100, np.ones(200)), 0.01)
+    assert_allclose(edit.summary[1:], residual.reshape(2, 100).std(axis=1, ddof=1))
+    assert "nan" not in edit.sentence

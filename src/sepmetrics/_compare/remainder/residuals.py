@@ -29,12 +29,16 @@ def residual_edit(pair: Sequence[Variable], residual: Array, sides: Sides, pvalu
     if min(typical) > 0 and abs(sides.z(distances > np.mean(typical))) > _CLEAR_Z:
         how = f"with errors that are typically {factor(typical[1] / typical[0])} times as large"
     name, summary = called(pair[0].name), rank_correlations(pair, sides)
-    in_x, in_y = apart(summary.x, summary.y, 2)
-    sentence = (
-        f"{name} follows the other columns {how} in y; its rank correlation with "
-        f"{called(pair[1].name)} is {in_y} in y, against {in_x} in x"
-    )
     feature = Variable(0, f"standardised residual of {name}", "number", residual)
+    # A column that is constant in one sample has no correlation there.
+    if np.isnan(summary[1:]).any():
+        summary = summary_of("sd", residual, sides)
+        shown = quoted(feature, summary, "the {} of its standardised residual")
+    else:
+        in_x, in_y = apart(summary.x, summary.y, 2)
+        other = called(pair[1].name)
+        shown = f"its rank correlation with {other} is {in_y} in y, against {in_x} in x"
+    sentence = f"{name} follows the other columns {how} in y; {shown}"
     edit = _along(feature, pair, sentence, summary, sides, pvalue)
     return edit.with_(scores=lambda: density_ratios(residual, sides), importance=(3.0, 1.0))
 
