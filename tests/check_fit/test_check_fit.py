@@ -44,6 +44,18 @@ def test_the_approximation_of_a_gaussian_model_is_that_model_whatever_the_sample
     assert_allclose(reference.factor @ reference.factor.T, covariance)
 
 
+@pytest.mark.parametrize("independent_rows", [1, 1000])
+def test_the_centre_leaves_a_stein_term_of_heavy_tails_unbiased(independent_rows, rng):
+    ratios = []
+    for x in rng.standard_cauchy((300, 1000, 3)):
+        scores = -2 * x / (1 + x * x)
+        reference = GaussianApproximation.fit(x, scores, independent_rows)
+        soft = np.tanh((x - reference.centre) @ reference.whiten)
+        terms = scores @ reference.factor * soft + 1 - soft * soft
+        ratios += list(terms.sum(axis=0) / np.linalg.norm(terms, axis=0))
+    assert abs(np.mean(ratios)) < 4 / np.sqrt(len(ratios))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("shape", "rho"), [((1, 40, 2), 0), ((2, 1500, 1), 0.9)])
 def test_level(shape, rho, rng):

@@ -11,6 +11,8 @@ from .whitening import matrix_power
 
 # With fewer independent rows for each column, only the columns' scales are estimated.
 _ROWS_PER_COLUMN = 2
+# A combination of scores with under this share of the largest variance is constant.
+_DEPENDENT = 1e-12
 
 
 def centre_and_scales(points: Array, scores: Array) -> tuple[Array, Array]:
@@ -18,7 +20,9 @@ def centre_and_scales(points: Array, scores: Array) -> tuple[Array, Array]:
     spreads, score_spreads = standard_deviations(points), standard_deviations(scores)
     scales, both = np.where(spreads > 0, spreads, 1.0), spreads * score_spreads > 0
     scales[both] = np.sqrt(spreads[both] / score_spreads[both])
-    return points.mean(axis=0) + scales**2 * scores.mean(axis=0), scales
+    mean, mean_score = points.mean(axis=0), scores.mean(axis=0)
+    covariances = ((points - mean) * (scores - mean_score)).mean(axis=0)
+    return mean - covariances / np.where(both, score_spreads**2, np.inf) * mean_score, scales
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,9 @@ class GaussianApproximation:
     M is the geometric mean of the covariance of the rows and of the inverse covariance of their
     scores. For a Gaussian model that gives its own mean and covariance, whatever the sample. The
     sample's moments would absorb a misfit, and disturb the level.
+
+    The centre is where the rows' regression on their scores puts a score of 0. It is thus
+    uncorrelated with the mean score, which would otherwise bias the Stein terms of heavy tails.
     """
 
     centre: Array
@@ -43,10 +50,11 @@ class GaussianApproximation:
         x, s = (rows - rows.mean(axis=0, dtype=np.float64) for rows in (points, scores))
         x, s = x / scales, s * scales
         half = matrix_power(x.T @ x / len(x), 0.5)
-        middle = matrix_power(half @ (s.T @ s / len(s)) @ half, -0.5)
+        score_covariance = s.T @ s / len(s)
+        middle = matrix_power(half @ score_covariance @ half, -0.5)
         root = matrix_power(half @ middle @ half, 0.5)
-        factor = scales[:, None] * root
-        return cls(points.mean(axis=0) + factor @ (scores.mean(axis=0) @ factor), scales, root)
+        gains = np.linalg.lstsq(score_covariance, scores.mean(axis=0) * scales, rcond=_DEPENDENT)[0]
+        return cls(points.mean(axis=0) - scales * (s @ gains @ x) / len(x), scales, root)
 
     @property
     def factor(self) -> Array:
