@@ -9,11 +9,12 @@ LOOPS = [
     Extension(
         f"sepmetrics._sums.{name}",
         [f"src/sepmetrics/_sums/{name}.c"],
-        extra_compile_args=["-O3"],
+        extra_compile_args=["-O3", *flags],
         py_limited_api=True,
         optional=True,
     )
-    for name in ("_tile", "_bins")
+    # With traps, GCC clamps a bin's number by a branch, which tied values mispredict.
+    for name, flags in (("_tile", []), ("_bins", ["-fno-trapping-math"]))
 ]
 
 # Free-threaded Python lacks the limited API, and setuptools refuses to tag a wheel abi3 there.

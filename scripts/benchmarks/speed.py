@@ -200,7 +200,7 @@ def lines() -> bool:
     for (dim, target), dtype in itertools.product(((16, 3), (100, 2.5)), (np.float32, np.float64)):
         arrays = problem(ROWS, dim, SLICES, dtype)
         report(f"d = {dim}, {dtype.__name__}", "NumPy", arrays, numpy_sliced, target)
-    x, y, w = problem(ROWS, 16, SLICES, np.float32)
+    x, y, w = problem(ROWS, 16, SLICES, np.float64)
     for name, arrays in {
         "ties": (x[np.arange(ROWS) % 50], y[np.arange(ROWS) % 50]),
         "heavy tails": (x / x[::-1, :1] ** 2, y / y[::-1, :1] ** 2),

@@ -12,6 +12,7 @@
 
 #define MAX_BINS 65536 /* a bin's number fits in 16 bits */
 #define PROBED 512     /* rows of each sample that set the range */
+#define GROUP 8        /* rows that are counted together */
 #define INLINE static inline __attribute__((always_inline))
 
 /* The mass in a bin, and the sum of mass times place. Places are in bin widths. */
@@ -55,16 +56,29 @@ static int set_range(Grid *grid, const Side sides[2]) {
     return grid->scale > 0 && isfinite(grid->scale) && isfinite(grid->origin);
 }
 
+/* A group's bins are all found before any is stored to. Many processors hold a load until the
+ * address of each earlier store is known, which would take the rows one at a time. */
+INLINE void count_group(const Side side, const Grid grid, int single, int weighted, Py_ssize_t first,
+                        int size) {
+    const double last = grid.count - 1;
+    double places[GROUP];
+    int bins[GROUP];
+    for (int i = 0; i < size; i++) {
+        places[i] = (value(side.values, single, first + i) - grid.origin) * grid.scale;
+        const double from_first = places[i] > 0 ? places[i] : 0; /* also for a NaN */
+        bins[i] = from_first < last ? from_first : last;
+    }
+    for (int i = 0; i < size; i++) {
+        side.bins[first + i] = bins[i];
+        side.totals[bins[i]] += (Totals){1, places[i]} * (weighted ? side.weights[first + i] : 1);
+    }
+}
+
 /* It is inlined with constant flags, so that the loop has no branch. */
 INLINE void count_as(const Side side, const Grid grid, int single, int weighted) {
-    const double last = grid.count - 1;
-    for (Py_ssize_t i = 0; i < side.n; i++) {
-        const double place = (value(side.values, single, i) - grid.origin) * grid.scale;
-        const double from_first = place > 0 ? place : 0; /* also for a NaN */
-        const int bin = from_first < last ? from_first : last;
-        side.bins[i] = bin;
-        side.totals[bin] += (Totals){1, place} * (weighted ? side.weights[i] : 1);
-    }
+    Py_ssize_t i = 0;
+    for (; i + GROUP <= side.n; i += GROUP) count_group(side, grid, single, weighted, i, GROUP);
+    for (; i < side.n; i++) count_group(side, grid, single, weighted, i, 1);
 }
 
 static void count(const Side *side, Grid grid) {

@@ -11,6 +11,7 @@ from .._core.types import Array
 from .._formulas.power_mean import power_mean
 from .._formulas.transport import Plan, monotone_plan
 from .binned import binned_distance
+from .compiled import INSTRUCTION_SETS
 
 # Enough slices that projecting is a matrix product, not a pass over memory for each.
 _BATCH_SLICES = 32
@@ -72,6 +73,10 @@ def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool
     sides = (samples.x, samples.y) if even is None else ()
     weights = tuple(np.ascontiguousarray(side.weights, np.float64) for side in sides)
 
+    # NumPy's AVX-512 sort of float32 beats the bins, if rank then simply goes to rank.
+    by_rank = even is not None and len(samples.x) == len(samples.y)
+    sorts_fast = by_rank and samples.x.points.dtype == np.float32 and "AVX-512" in INSTRUCTION_SETS
+
     def by_sorting(x_line: Array, y_line: Array) -> float:
         if even is None:
             x_rows, y_rows, masses = line_plan(samples, None, x_line, y_line)
@@ -87,7 +92,7 @@ def line_distances(samples: TwoSamples, normals: Array, p: float, progress: bool
     def batch(x: Array, y: Array) -> list[float]:
         found: list[float] = []
         # Lines of one sample are alike, so after two that bins do not suit, the rest are sorted.
-        tries = 2 * (p == 1)
+        tries = 2 if p == 1 and not sorts_fast else 0
         for x_line, y_line in zip(x, y, strict=True):
             area = binned_distance(x_line, y_line, weights) if tries else None
             tries = 2 if area is not None else max(tries - 1, 0)
