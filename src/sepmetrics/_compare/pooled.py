@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from .._core.threads import spans, thread_map
+from .._core.threads import Task, Value, spans, thread_map
 from .._core.types import Array
 from .._resampling.battery.family import Shape
 from .._resampling.battery.profiles import Role
@@ -18,6 +18,14 @@ from .reading.variable import Variable
 # Rows whose features are held at once: more use BLAS better, and fewer stay in cache.
 _TILE_ROWS = 1024
 _THREADED_ROWS = 8192
+
+
+def map_columns(
+    function: Callable[[Task], Value], columns: Sequence[Task], rows: int, progress: bool = False
+) -> list[Value]:
+    """A short column is mostly Python's work, which threads would only slow."""
+    long = rows >= _THREADED_ROWS
+    return list(thread_map(function, columns, progress) if long else map(function, columns))
 
 
 class Pooled:
@@ -44,9 +52,7 @@ class Pooled:
             basis = basis_of(variable, degree_for(len(variables)))
             return basis, coordinates_of(variable, basis, unit)
 
-        # A short column is mostly Python's work, which threads would only slow.
-        long = len(order) >= _THREADED_ROWS
-        found = list(thread_map(encoded, variables, progress) if long else map(encoded, variables))
+        found = map_columns(encoded, variables, len(order), progress)
         if not (varying := [j for j, (basis, _) in enumerate(found) if basis.roles]):
             return None
         owners = np.repeat(np.arange(len(varying)), [len(found[j][1]) for j in varying])

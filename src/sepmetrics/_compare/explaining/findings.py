@@ -23,6 +23,7 @@ from ..joint_edits import (
     single_columns,
 )
 from ..joint_edits.table import SCAN_ROWS, Given, Table
+from ..pooled import map_columns
 from ..reading.table import PooledTable
 from ..remainder import retest
 from .edit import Edit
@@ -59,12 +60,14 @@ def explain(
     found: Unshuffled, table: PooledTable, sides: Sides, alpha: float, rng: np.random.Generator
 ) -> Explained:
     least_unit, variables = _least_unit(found, table), found.variables
-    own = np.array([measures_of(variable, sides, least_unit) for variable in variables])
+    rows = len(sides.weights)
+    own = np.array(map_columns(lambda one: measures_of(one, sides, least_unit), variables, rows))
     sizes, information = np.zeros((2, len(table.columns)))
     places = [variable.column for variable in variables]
     sizes[places], information[places] = own.T[:2] * found.moves
     summarised = np.argsort(-own[:, 1], kind="stable")[:_SUMMARISED]
-    summaries = {places[j]: column_summary(variables[j], sides) for j in summarised}
+    texts = map_columns(lambda j: column_summary(variables[j], sides), summarised.tolist(), rows)
+    summaries = {places[j]: text for j, text in zip(summarised, texts, strict=True)}
     measures = ColumnMeasures(sizes, information, summaries)
     if found.pvalue > alpha:
         return Explained(measures, [], [])

@@ -78,11 +78,14 @@ def _region(table: Table, rows: Array, evidence: Array) -> tuple[Array, Array] |
     """The scores and the rows inside. `evidence` weighs each column in the squared distances."""
     found, some = table.given.found, table.sides.take(rows)
     points = found.points * np.sqrt(evidence, dtype=np.float32)[found.owners]
-    scores = row_scores(points, table.sides, rows, table.given.rng)
+    fitted, of_all = row_scores(points, table.sides, rows, table.given.rng)
     (share, sign, cut), (mirrored, *_) = sorted(
-        (_pure_share(sign * scores[rows], some, sign) for sign in (1, -1)), reverse=True
+        (_pure_share(sign * fitted, some, sign) for sign in (1, -1)), reverse=True
     )
-    return (scores, sign * scores >= cut) if share and mirrored <= _MIRRORED * share else None
+    if not share or mirrored > _MIRRORED * share:
+        return None
+    scores = of_all()
+    return scores, sign * scores >= cut
 
 
 def _told(variables: Sequence[Variable], rows: Array, inside: Array) -> Array:

@@ -1,5 +1,7 @@
 """How typical of y each row is, by a ridge regression on bumps that never saw the row's label."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import solve
 
@@ -19,8 +21,13 @@ _RIDGE = 0.1
 _TILE_ROWS = 4096
 
 
-def row_scores(points: Array, sides: Sides, rows: Array, rng: np.random.Generator) -> Array:
-    """From about −1 to 1. `rows` are fitted, and a pair or a group is held out as one."""
+def row_scores(
+    points: Array, sides: Sides, rows: Array, rng: np.random.Generator
+) -> tuple[Array, Callable[[], Array]]:
+    """From about −1 to 1: those of the fitted `rows`, and on demand those of all the rows.
+
+    A pair or a group is held out as one.
+    """
     some, fitted = sides.take(rows), points[rows]
     axes = np.eye(points.shape[1], dtype=np.float32)
     if len(axes) > _AXES:
@@ -49,9 +56,14 @@ def row_scores(points: Array, sides: Sides, rows: Array, rng: np.random.Generato
     gram, moments = (np.sum(own, axis=0, dtype=np.float64) for own in zip(*parts, strict=True))
     gram += _RIDGE * np.diag(gram).mean() * np.eye(len(centres))
     slopes = np.array([solve(gram - g, moments - m, assume_a="pos") for g, m in parts], np.float32)
-    scores = np.empty(len(points))
-    if len(rows) < len(points):
-        for tile in spans(len(points), _TILE_ROWS):
-            scores[tile] = features(points[tile]) @ slopes.mean(axis=0)
-    scores[rows] = np.einsum("ij,ij->i", design, slopes[folds])
-    return scores
+    held_out = np.einsum("ij,ij->i", design, slopes[folds]).astype(np.float64)
+
+    def of_all() -> Array:
+        scores = np.empty(len(points))
+        if len(rows) < len(points):
+            for tile in spans(len(points), _TILE_ROWS):
+                scores[tile] = features(points[tile]) @ slopes.mean(axis=0)
+        scores[rows] = held_out
+        return scores
+
+    return held_out, of_all

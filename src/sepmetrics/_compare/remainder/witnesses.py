@@ -133,7 +133,7 @@ class Witnesses:
         # These scores were fitted to the labels, so a score that was not gives the information.
         rows = self._sides.sample(FIT_ROWS, self._rng)
         some = self._sides.take(rows)
-        held_out = row_scores(self._found.points[rows], some, np.arange(len(rows)), self._rng)
+        held_out, _ = row_scores(self._found.points[rows], some, np.arange(len(rows)), self._rng)
         return edit.with_(
             sentence=edit.sentence.replace(" of x", " of x, as fitted to these rows", 1),
             information=min(edit.information, information_along(held_out, some)),
