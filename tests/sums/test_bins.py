@@ -56,6 +56,23 @@ def test_what_overflows_is_left_to_the_sort(value, row, rng):
     assert binned.binned_distance(x, y) is None
 
 
+@pytest.mark.parametrize("far", [1e3, 1e9, 1e20, -1e20])
+def test_weights_leave_no_rounding_across_the_gap_to_a_far_row(far, rng):
+    x, y, weights = rng.normal(size=20_000), rng.normal(0.3, size=20_000), rng.random(20_000)
+    x[-1] = y[-1] = far
+    found = sm.sliced_wasserstein(x, y, directions=[[1]], x_weights=weights, y_weights=weights)
+    # The far rows have equal mass, so they only take their share from the others.
+    rest = wasserstein_distance(x[:-1], y[:-1], weights[:-1], weights[:-1])
+    assert found.value == pytest.approx(rest * (1 - weights[-1] / weights.sum()), rel=1e-9)
+
+
+@pytest.mark.parametrize("step", [2**-15, 2**-30, 2**-40])
+def test_nearly_equal_ties_keep_their_digits(step):
+    x = 1.0 * (np.arange(200_000) % 50 > 0)
+    found = sm.sliced_wasserstein(x, x * (1 + step), directions=[[1]])
+    assert found.value == pytest.approx(0.98 * step, rel=1e-9, abs=0)
+
+
 @needs_bins
 def test_sizes_that_do_not_agree_are_refused():
     x = np.ones(10_000)

@@ -15,7 +15,7 @@
 #define GROUP 8        /* rows that are counted together */
 #define INLINE static inline __attribute__((always_inline))
 
-/* The mass in a bin, and the sum of mass times place. Places are in bin widths. */
+/* The mass in a bin, and the sum of mass times place within it. Places are in bin widths. */
 typedef double Totals __attribute__((vector_size(16)));
 
 typedef struct {
@@ -70,7 +70,8 @@ INLINE void count_group(const Side side, const Grid grid, int single, int weight
     }
     for (int i = 0; i < size; i++) {
         side.bins[first + i] = bins[i];
-        side.totals[bins[i]] += (Totals){1, places[i]} * (weighted ? side.weights[first + i] : 1);
+        const double mass = weighted ? side.weights[first + i] : 1;
+        side.totals[bins[i]] += (Totals){1, places[i] - bins[i]} * mass;
     }
 }
 
@@ -99,7 +100,7 @@ static double closed_area(const Side sides[2], Grid grid, double mass, char *ope
         const Totals up = sides[0].totals[bin] * sides[0].unit, down = sides[1].totals[bin] * sides[1].unit;
         const double leaving = bin + 1 < grid.count ? entering + up[0] + down[0] : 0;
         const int sign = entering + down[0] >= 0 ? 1 : entering + up[0] <= 0 ? -1 : 0;
-        area += sign * (leaving + bin * (leaving - entering) - up[1] - down[1]);
+        area += sign * (leaving - up[1] - down[1]);
         open[bin] = !sign, open_mass += sign ? 0 : up[0] - down[0];
         /* Two further marks carry F - G into an open bin, and out of it. */
         if (!sign && !(mark(marks, bin, entering) && mark(marks, bin + 1, -leaving))) return NAN;

@@ -19,6 +19,8 @@ _MIN_ROWS = 10_000
 _BINS_PER_ROOT, _MAX_BINS = 40, 2**16
 # If the open bins have a larger share of the rows, it is faster to sort them all.
 _MAX_OPEN = 0.125
+# The rounding of the area grows with the rows' range, so a smaller share of that is sorted too.
+_LEAST_AREA = 1e-6
 
 
 def binned_distance(x: Array, y: Array, weights: tuple[Array, ...] = ()) -> float | None:
@@ -33,4 +35,7 @@ def binned_distance(x: Array, y: Array, weights: tuple[Array, ...] = ()) -> floa
     order = np.argsort(places[:count])
     with np.errstate(over="ignore", invalid="ignore"):
         area += np.abs(jumps[order].cumsum()[:-1]) @ np.diff(places[order])
-    return float(area * unit) if math.isfinite(area) and unit > np.finfo(float).tiny else None
+        reach = float(max(x.max(), y.max())) - float(min(x.min(), y.min()))
+    distance = float(area) * unit
+    is_exact = _LEAST_AREA * reach <= distance < math.inf and unit > np.finfo(float).tiny
+    return distance if is_exact else None
