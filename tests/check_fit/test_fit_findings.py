@@ -222,3 +222,13 @@ def test_a_lone_parameter_has_no_others_to_depend_on(rng):
     x = np.exp(4 * rng.normal(size=1000))
     report = check(x, -(np.log(x) / 9 + 1) / x, constraints={0: "positive"})
     assert "the rest" not in report.findings[0].description
+
+
+@pytest.mark.parametrize("shift", [-3, 3])
+def test_a_shift_among_correlated_columns_has_its_own_direction(shift, rng):
+    covariance = 0.8 + 0.2 * np.eye(30)
+    x = rng.multivariate_normal(np.zeros(30), covariance, 500)
+    x[:, 0] += shift
+    report = check(x, -x @ np.linalg.inv(covariance))
+    first = report.findings[0]
+    assert (first.kind, first.columns, np.sign(first.estimate)) == ("shift", (0,), np.sign(shift))

@@ -129,6 +129,11 @@ class Parameters:
     def about_a_line(self, normal: Array, rows: Array | slice) -> Finding:
         """`rows` are those that had no part in choosing the line."""
         points, readout = self._draws.field.points, self._draws.readout
+        # Each column's part in the line, in its standard deviations.
+        parts = np.linalg.lstsq(readout, normal)[0] * (points @ readout).std(axis=0)
+        # "Too high" must mean the same for the line as for the column that is named first.
+        if parts[np.abs(parts).argmax()] < 0:
+            normal, parts = -normal, -parts
         drawn, expected = points @ normal[:, None], self._fixed.points @ normal[:, None]
         own, of_all = (
             self._claim(self._misfits.along(normal[:, None], part, expected)[0], units=False)
@@ -137,8 +142,6 @@ class Parameters:
         # Whitened draws make up in one half for what the other has too much of.
         if of_all.way == own.way and of_all.size < own.size:
             own = of_all._replace(pvalue=own.pvalue)
-        # Each column's part in the line, in its standard deviations.
-        parts = np.linalg.lstsq(readout, normal)[0] * (points @ readout).std(axis=0)
         columns = bulk_of(parts**2)
         if len(columns) == 1 and self._claims[columns[0]].way == own.way:
             return self.about(columns)
