@@ -8,6 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
+import sepmetrics as sm
+
 from .compare import rejects
 from .power import LEVEL_DRAWS, POWER_DRAWS, RESAMPLES, rates
 from .problems import Array
@@ -63,6 +65,22 @@ def repeated_pairs(n: int, rng: Generator) -> Array:
     return (rng.standard_normal((n, 3)) + rng.standard_normal((2, n, 3)))[
         :, rng.integers(n, size=n)
     ]
+
+
+def fares(n: int, rng: Generator) -> Array:
+    """Two related columns on grids, whose rows sometimes meet by chance."""
+    miles = rng.lognormal(0.5, 0.8, (2, n)).round(2)
+    return np.stack([miles, np.round(5 + 5 * miles + rng.normal(0, 2, (2, n))) / 2], axis=-1)
+
+
+def bootstrapped_fares(n: int, rng: Generator) -> list[Array]:
+    return [own[rng.integers(n, size=n)] for own in fares(n, rng)]
+
+
+def blames_the_fare(n: int, rng: Generator) -> list[bool]:
+    x, y = fares(n, rng)
+    y[:, 0] = y[:, 0].round()
+    return [sm.compare(x, y, n_resamples=39, rng=rng).column_pvalues[1] <= 0.05]
 
 
 def runs(length: int, values: int, n: int, rng: Generator) -> Array:
@@ -159,6 +177,8 @@ DEPENDENT = {
     ),
     "joined to 3 rows each on average; n = 100": _case(repeated, "join", 100, 4),
     "joined to 1 to 200 rows each; n = 100": _case(repeated, "long join", 100, 4),
+    "related columns on grids, bootstrapped; n = 500": _case(bootstrapped_fares, 500),
+    "the unchanged one of those, when the other is rounded": partial(blames_the_fare, 500),
     "200 bootstrapped pairs": _case(repeated_pairs, 200, paired=True),
     "12 subjects of 20 rows, and 40 of 2": _sized([20] * 12, [2] * 40),
     "subjects of 1 to 30 rows, and of 1 to 6": _sized(np.arange(1, 31), 1 + np.arange(48) % 6),

@@ -6,7 +6,8 @@ import pytest
 
 import sepmetrics as sm
 from oracles import assert_level
-from sepmetrics._resampling.repeats import Repeats, row_keys
+from sepmetrics._resampling.equal_rows import row_keys
+from sepmetrics._resampling.repeats import Repeats
 
 
 def compare(x, y, **options):
@@ -111,6 +112,32 @@ def test_a_point_mass_keeps_its_share_among_copies(rng):
 def test_a_discrete_table_keeps_all_its_rows(rng):
     x, y = rng.poisson([[[1]], [[1.5]]], (2, 300, 4))
     assert compare(x, y).effective_size == 600
+
+
+def fares(rng, n):
+    miles = rng.lognormal(0.5, 0.8, n).round(2)
+    return np.column_stack([miles, np.round(2 * (2.5 + 2.5 * miles + rng.normal(size=n))) / 2])
+
+
+@pytest.mark.parametrize("n", [300, 3000])
+def test_rounding_a_column_makes_no_copies_and_blames_no_other(n, rng):
+    x, y = fares(rng, n), fares(rng, n)
+    y[:, 0] = y[:, 0].round()
+    report = compare(x, y)
+    assert report.effective_size == 2 * n
+    assert "repeats" not in [finding.kind for finding in report.findings]
+    assert report.column_pvalues[0] <= 0.01 < report.column_pvalues[1]
+
+
+def test_rows_that_meet_at_a_bound_are_no_copies(rng):
+    x, y = rng.normal(size=(2, 1000, 2))
+    y = np.column_stack([y[:, 0].round(1), y[:, 1].clip(-1, 1)])
+    assert compare(x, y).effective_size == 2000
+
+
+def test_copies_on_a_grid_still_count_once(rng):
+    x, y = (fares(rng, 500)[rng.integers(500, size=500)] for _ in range(2))
+    assert compare(x, y).effective_size < 700
 
 
 @pytest.mark.parametrize("distinct_rows", [1000, 900, 500])

@@ -7,7 +7,8 @@ import numpy as np
 
 from .._core.types import Array
 from .._resampling.autocorrelation import autocorrelation_time
-from .._resampling.repeats import Repeats, row_keys
+from .._resampling.equal_rows import row_keys
+from .._resampling.repeats import Repeats
 from .slow_parts import memory
 
 MIN_EFFECTIVE_SIZE = 36

@@ -13,7 +13,7 @@ import numpy as np
 from .._compare.reading.table import PooledTable
 from .._core.threads import thread_limit
 from .._core.types import Array
-from .._resampling.repeats import row_keys
+from .._resampling.equal_rows import row_keys
 
 # A neighbour is clearly nearest if it is within so many times the least distance. Noise shows as a
 # lower excess at the large factors. At 1, any model that was fitted closely would have an excess.

@@ -4,24 +4,18 @@ Copies are one draw, so a test takes one row from each set of them. Rows that ar
 as in a discrete table or at a point mass, are separate draws and all count.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from .._core.samples import TwoSamples
-from .._core.threads import TILE_SIZE
 from .._core.types import Array
+from .equal_rows import has_neighbours, is_discrete, row_keys
 
-# A table is discrete if shuffling each column on its own leaves this share of its repeats.
-_BY_CHANCE = 0.8
-# From so many values, a column is continuous unless they lie on a grid: the smaller half of their
-# gaps are multiples of the least one, up to so many times it and to within this share of it.
-_FEW_VALUES, _GRID_STEPS, _OFF_GRID = 10, 10, 0.1
 # A point mass has at least so many rows.
 _MASS_ROWS = 6
 # Up to so many sets are point masses if they have the next set's size to this power.
@@ -65,8 +59,10 @@ class Repeats:
     def of(cls, columns: Sequence[Array], in_y: Array, one_sample: bool = False) -> Self | None:
         """None if no rows are copies. In `one_sample`, the labels do not divide the rows."""
         rows = len(in_y)
-        keys, equal = np.unique(row_keys(columns, rows), return_inverse=True)
-        if len(keys) == rows or _is_discrete(columns, np.arange(rows), len(keys)):
+        keys, firsts, equal = np.unique(
+            row_keys(columns, rows), return_index=True, return_inverse=True
+        )
+        if len(keys) == rows or is_discrete(columns, np.arange(rows), len(keys)):
             return None
         counts = _counts(equal, in_y)
         sizes, distinct = counts.sum(axis=0), np.count_nonzero(counts, axis=1)
@@ -76,8 +72,10 @@ class Repeats:
         else:
             # Beside a varied sample, one of few distinct rows has collapsed onto them.
             is_mass = _stand_apart(sizes) & ~counts[few].any(axis=0)
+        if has_neighbours(columns, firsts[~is_mass], sizes[~is_mass]):
+            return None
         for own, side in [] if one_sample else zip(counts, (~in_y, in_y), strict=True):
-            if own.max() > 1 and _is_discrete(columns, np.flatnonzero(side), np.sum(own > 0)):
+            if own.max() > 1 and is_discrete(columns, np.flatnonzero(side), np.sum(own > 0)):
                 is_mass |= own > 0
         is_common = _common_in_both(counts) & ~is_mass
         found = cls(in_y, equal, is_mass | is_common, is_common)
@@ -211,56 +209,8 @@ def thinned_pairs(columns: Sequence[Array], n: int, rng: np.random.Generator) ->
     return Thinning(*np.unique(np.append(chosen, n + chosen), return_inverse=True))
 
 
-def row_keys(columns: Iterable[Array], count: int) -> Array:
-    """A 64-bit hash of each row. A row that is already known to be unique is read no further."""
-    keys, rows = np.zeros(count, dtype=np.uint64), np.arange(count)
-    unread, read = iter(columns), 0
-    # As many columns again as were read, within a tile.
-    while len(rows) and (some := list(islice(unread, 1 + min(read, TILE_SIZE // len(rows))))):
-        # Adding 0 gives −0 the bits of 0.
-        values = np.array([column[rows] for column in some], dtype=np.float64) + 0.0
-        bits = np.where(np.isnan(values), np.nan, values).view(np.uint64)
-        places = np.arange(read, read + len(some), dtype=np.uint64)
-        read += len(some)
-        keys[rows] += _mixed(bits ^ _mixed(places)[:, None]).sum(axis=0)
-        # Sorting costs more than a column, so it waits until the columns read have doubled.
-        if read.bit_length() > (read - len(some)).bit_length():
-            _, sets, sizes = np.unique(keys[rows], return_inverse=True, return_counts=True)
-            rows = rows[sizes[sets] > 1]
-    return keys
-
-
-def _mixed(keys: Array) -> Array:
-    """One step of the generator SplitMix64, in which every bit moves all the others."""
-    keys = keys + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
-    return keys
-
-
 def _counts(equal: Array, in_y: Array) -> Array:
     return np.array([np.bincount(equal[side], minlength=equal.max() + 1) for side in (~in_y, in_y)])
-
-
-def _is_discrete(columns: Sequence[Array], rows: Array, distinct: int) -> bool:
-    """Whether these rows repeat about as much when each column is shuffled on its own."""
-    if distinct > _FEW_VALUES and any(_is_continuous(column[rows]) for column in columns):
-        return False
-    # The seed is fixed, since whether a table is discrete should not vary between calls.
-    rng = np.random.default_rng(0)
-    keys = row_keys((column[rng.permutation(rows)] for column in columns), len(rows))
-    return len(rows) - len(np.unique(keys)) >= _BY_CHANCE * (len(rows) - distinct)
-
-
-def _is_continuous(values: Array) -> bool:
-    """Such values never meet by chance, although shuffling keeps their copies."""
-    gaps = np.diff(np.unique(values[np.isfinite(values)]) / 2)
-    if len(gaps) < _FEW_VALUES:
-        return False
-    if gaps.min() < np.median(gaps) / _GRID_STEPS:
-        return True
-    steps = gaps[gaps <= np.median(gaps)] / gaps.min()
-    return bool(np.abs(steps - np.rint(steps)).max() > _OFF_GRID)
 
 
 def _stand_apart(sizes: Array) -> Array:
