@@ -18,16 +18,16 @@ test: $(DEV)/ready
 
 # Simulations over many draws, and whole runs in processes of their own.
 test-slow: $(DEV)/ready
-	OPENBLAS_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 -m slow $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(DEV)/bin/pytest --numprocesses 2 --dist worksteal -m slow $(ARGS)
 
 # What `make test` skips for want of PyTorch, JAX and the samplers.
 test-frameworks: .venvs/frameworks/ready
 	SEPMETRICS_TEST_FRAMEWORKS=1 OMP_NUM_THREADS=1 .venvs/frameworks/bin/pytest --numprocesses 2 \
-		-k "losses or training or tensors or samplers or example_prints" $(ARGS)
+		--dist worksteal -k "losses or training or tensors or samplers or example_prints" $(ARGS)
 
 # The quick tests, on the oldest versions that pyproject.toml allows.
 test-floors: $(FLOORS)/ready
-	OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest --numprocesses 2 -m "not slow" $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest --numprocesses 2 --dist worksteal -m "not slow" $(ARGS)
 
 lint: $(DEV)/ready
 	$(DEV)/bin/ruff check .
