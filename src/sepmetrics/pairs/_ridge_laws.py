@@ -121,7 +121,10 @@ def _atoms(law: Any) -> tuple[Array, Array]:
     while levels[-1] < 1 - 2 * _LEAST_MASS:
         if len(atoms) == _MAX_ATOMS:
             raise InexactError(f"law has over {_MAX_ATOMS} values, too many for exact metrics")
-        atoms.append(float(quantiles(law, np.array(levels[-1] + _LEAST_MASS))))
+        # Some quantiles come from a root finder, which returns the last atom just above its level.
+        tried = np.minimum(levels[-1] + _LEAST_MASS * 10.0 ** np.arange(7), 1 - _LEAST_MASS)
+        found = quantiles(law, tried)
+        atoms.append(float(found[np.argmax(found > (atoms[-1] if atoms else -math.inf))]))
         # SciPy's own value of a shifted atom can fall a rounding short of it.
         above = atoms[-1] + 1e-12 * max(abs(atoms[-1]), abs(float(median)), 1)
         levels.append(max(float(law.cdf(above)), levels[-1] + _LEAST_MASS))
