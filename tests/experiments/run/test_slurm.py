@@ -56,9 +56,9 @@ def test_scancel_of_a_running_task(tmp_path, capsys):
 
 def test_a_task_that_is_preempted_with_a_grace_time_is_requeued(tmp_path):
     def pair(n, dim, rng):
-        first = not (tmp_path / "started").exists()
-        (tmp_path / "started").touch()
-        if first:
+        # The sweep also tries the pair here, before it submits a job.
+        if "SLURM_JOB_ID" in os.environ and not (tmp_path / "started").exists():
+            (tmp_path / "started").touch()
             # Without a job's variables, as from a login node.
             plain = {k: v for k, v in os.environ.items() if k in ("PATH", "SLURM_CONF")}
             urgent = ["sbatch", "--exclusive", "--output=/dev/null", "--wrap=true"]
@@ -70,6 +70,7 @@ def test_a_task_that_is_preempted_with_a_grace_time_is_requeued(tmp_path):
     options = {"metrics": "f2_ipm", "samples": 20, "repetitions": 1}
     cluster = {"results": tmp_path / "results", "slurm": {"partition": "yielding"}}
     found = sweep(pair, [2], **options, **cluster)
+    assert (tmp_path / "started").exists()
     assert str(found.rows) == str(sweep(pair, [2], **options).rows)
 
 
