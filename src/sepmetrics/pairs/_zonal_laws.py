@@ -109,7 +109,9 @@ class ZonalLaws(Slices):
             terms = signed(angles, masses)
             sums, sizes = terms.sum(axis=0), np.abs(terms).sum(axis=0)
             values = chain([np.ones_like(angles)], polynomials(MAX_DEGREE, dim, np.cos(angles)))
-            moments.append(np.array([(own @ sums, np.abs(own) @ sizes) for own in values]).T)
+            # Not by BLAS, whose threads make thousands of short products slow on a busy machine.
+            found = [((own * sums).sum(), (np.abs(own) * sizes).sum()) for own in values]
+            moments.append(np.array(found).T)
         (rough, _), (fine, sizes) = moments
         errors = np.abs(fine - rough) + _ROUNDING * sizes
         fine = np.where(np.abs(fine) > 4 * errors, np.abs(fine), 0)
