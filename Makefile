@@ -25,9 +25,11 @@ test-frameworks: .venvs/frameworks/ready
 	SEPMETRICS_TEST_FRAMEWORKS=1 OMP_NUM_THREADS=1 .venvs/frameworks/bin/pytest --numprocesses 2 \
 		--dist worksteal -k "losses or training or tensors or samplers or example_prints" $(ARGS)
 
-# The quick tests, on the oldest versions that pyproject.toml allows.
+# The quick tests, on the oldest versions that pyproject.toml allows. Compiling takes most of
+# JAX's time, and test-frameworks checks its optimised code.
 test-floors: $(FLOORS)/ready
-	OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest --numprocesses 2 --dist worksteal -m "not slow" $(ARGS)
+	OPENBLAS_NUM_THREADS=1 XLA_FLAGS=--xla_backend_optimization_level=0 \
+		$(FLOORS)/bin/pytest --numprocesses 2 --dist worksteal -m "not slow" $(ARGS)
 
 lint: $(DEV)/ready
 	$(DEV)/bin/ruff check .
